@@ -1,0 +1,1 @@
+//! Where the panes of one workspace lie.

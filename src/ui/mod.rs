@@ -1,0 +1,1 @@
+//! What a client sees: a stack of layers that read state and send verbs.
