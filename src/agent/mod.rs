@@ -1,1 +1,140 @@
-//! What seatmux knows about each kind of agent: how to start it, and how to read what it reports.
+//! The kinds of program that can sit in a seat: how each is launched, what it signals, and what it has spent.
+
+mod claude;
+mod codex;
+mod definition;
+mod hook;
+mod launch;
+mod price;
+pub mod shell;
+mod transcript;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use definition::Definition;
+pub use definition::Override;
+pub use launch::{Invocation, Launch};
+pub use price::{Price, Prices};
+use transcript::Entry;
+pub use transcript::{News, Transcript};
+
+use crate::model::{Error, Hook, HookEvent, Result};
+
+/// What must be code about one agent. What can be data is in its `Definition`.
+trait Dialect: Sync {
+    /// The arguments that add our hooks, verbs and instructions to one launch, followed by the person's own.
+    fn arguments(&self, launch: &Launch, hook_command: &str) -> Result<Vec<String>>;
+
+    /// The meaning of a hook event that only this agent has, or that it means differently.
+    fn event(&self, name: &str, payload: &Value) -> Option<HookEvent>;
+
+    /// What one line of a transcript says, if it is anything we count.
+    fn entry(&self, line: &[u8]) -> Option<Entry>;
+
+    /// The other files in which the conversation of `transcript` spends tokens.
+    fn companions(&self, transcript: &Path) -> Vec<PathBuf>;
+}
+
+const BUILT_IN: [(&str, &str, &dyn Dialect); 2] = [
+    ("claude", include_str!("../../assets/agents/claude.toml"), &claude::Claude),
+    ("codex", include_str!("../../assets/agents/codex.toml"), &codex::Codex),
+];
+
+#[derive(Clone)]
+pub struct Agent {
+    pub name: String,
+    pub vendor: String,
+    /// Suggestions only: any model or effort is passed on.
+    pub models: Vec<String>,
+    pub efforts: Vec<String>,
+    definition: Definition,
+    /// A CLI from the user's config has none.
+    dialect: Option<&'static dyn Dialect>,
+}
+
+impl Agent {
+    fn new(name: &str, definition: Definition, dialect: Option<&'static dyn Dialect>) -> Self {
+        Self {
+            name: name.to_owned(),
+            vendor: definition.vendor.clone().unwrap_or_else(|| name.to_owned()),
+            models: definition.models.clone(),
+            efforts: definition.efforts.clone(),
+            definition,
+            dialect,
+        }
+    }
+
+    pub fn program(&self) -> &str {
+        &self.definition.command[0]
+    }
+
+    /// Whether it tells us its status, through OSC 7501 and hooks.
+    pub fn reports(&self) -> bool {
+        self.dialect.is_some()
+    }
+
+    pub fn hook(&self, payload: &Value) -> Option<Hook> {
+        hook::read(self.dialect?, payload)
+    }
+
+    /// `text` as it must be pasted so that it starts no command and opens no completion.
+    pub fn message(&self, text: &str) -> String {
+        let lead = if text.starts_with(['!', '/']) { " " } else { "" };
+        let completes = text.rsplit(char::is_whitespace).next().is_some_and(|word| word.starts_with(['@', '$', '/']));
+        let trail = if completes || text.ends_with('\\') { " " } else { "" };
+        if self.reports() { format!("{lead}{text}{trail}") } else { text.to_owned() }
+    }
+
+    /// What the agent is asking, if the screen shows a dialog that it does not report.
+    pub fn dialog(&self, screen: &str) -> Option<String> {
+        self.definition.dialogs.iter().find(|(sign, _)| screen.contains(*sign)).map(|(_, question)| question.clone())
+    }
+
+    pub fn transcript(&self, path: &Path) -> Transcript {
+        Transcript::new(self.dialect, path)
+    }
+}
+
+/// The built-in agents, then the user's own.
+#[derive(Clone)]
+pub struct Agents(Vec<Agent>);
+
+impl Agents {
+    pub fn new(overrides: &BTreeMap<String, Override>) -> Result<Self> {
+        let mut agents = Vec::new();
+        for ((name, _, dialect), definition) in BUILT_IN.into_iter().zip(definition::built_ins()) {
+            let definition = definition.clone().overridden(name, overrides.get(name))?;
+            agents.push(Agent::new(name, definition, Some(dialect)));
+        }
+        for (name, keys) in overrides.iter().filter(|(name, _)| BUILT_IN.iter().all(|(known, ..)| known != name)) {
+            agents.push(Agent::new(name, Definition::default().overridden(name, Some(keys))?, None));
+        }
+        Ok(Self(agents))
+    }
+
+    pub fn get(&self, name: &str) -> Result<&Agent> {
+        let names = self.iter().map(|agent| agent.name.as_str());
+        self.iter().find(|agent| agent.name == name).ok_or_else(|| Error::unknown("agent", name, names))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Agent> {
+        self.0.iter()
+    }
+
+    /// The agent that calls itself `app` in OSC 7501.
+    pub fn by_app(&self, app: &str) -> Option<&Agent> {
+        self.iter().find(|agent| agent.definition.app.as_deref() == Some(app))
+    }
+}
+
+/// Removes what an agent puts in the environment of its commands, so that a seat never takes itself for one of them.
+pub fn scrub(env: &mut BTreeMap<String, String>) {
+    for Definition { nesting, imposed, .. } in definition::built_ins() {
+        if nesting.iter().any(|name| env.contains_key(name)) {
+            env.retain(|name, value| !nesting.contains(name) && imposed.get(name) != Some(value));
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! What is data about an agent: the keys of assets/agents/NAME.toml, and of the user's `[agents.NAME]`.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::BUILT_IN;
+use crate::model::{ErrorKind, Result};
+
+/// Declares each key once, for both the whole definition and the user's changes to it.
+macro_rules! keys {
+    ($($(#[$doc:meta])* $key:ident: $type:ty,)*) => {
+        #[derive(Debug, Clone, Default, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct Definition {
+            $($(#[$doc])* pub $key: $type,)*
+        }
+
+        /// One `[agents.NAME]` table. A key that is there replaces the built-in one.
+        #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        pub struct Override {
+            $($key: Option<$type>,)*
+        }
+
+        impl Override {
+            fn apply(&self, definition: &mut Definition) {
+                $(if let Some(value) = &self.$key {
+                    definition.$key.clone_from(value);
+                })*
+            }
+        }
+    };
+}
+
+keys! {
+    vendor: Option<String>,
+    /// Its name for itself in OSC 7501.
+    app: Option<String>,
+    command: Vec<String>,
+    flags: Vec<String>,
+    /// The arguments that bring back `{conversation}`.
+    resume: Vec<String>,
+    /// The arguments for `Permissions::Edits`.
+    edits: Vec<String>,
+    /// The arguments for `Permissions::Auto`.
+    auto: Vec<String>,
+    models: Vec<String>,
+    efforts: Vec<String>,
+    /// Text that shows a dialog is on screen, and what to tell the person then.
+    dialogs: BTreeMap<String, String>,
+    /// Subcommands and flags with which it holds no conversation in this terminal.
+    passthrough: Vec<String>,
+    /// The variables by which it marks the commands that it runs.
+    nesting: Vec<String>,
+    /// Common variables that it sets for those commands.
+    imposed: BTreeMap<String, String>,
+}
+
+/// In the order of `BUILT_IN`.
+pub fn built_ins() -> &'static [Definition] {
+    static PARSED: LazyLock<[Definition; BUILT_IN.len()]> =
+        LazyLock::new(|| BUILT_IN.map(|(_, text, _)| toml::from_str(text).expect("a built-in definition reads")));
+    &*PARSED
+}
+
+impl Definition {
+    pub fn overridden(mut self, name: &str, keys: Option<&Override>) -> Result<Self> {
+        if let Some(keys) = keys {
+            keys.apply(&mut self);
+        }
+        if self.command.first().is_none_or(String::is_empty) {
+            return Err(ErrorKind::Invalid
+                .because(format!("[agents.{name}] has no command"))
+                .hint(format!("add one, such as: command = [\"{name}\", \"{{prompt}}\"]")));
+        }
+        Ok(self)
+    }
+}
