@@ -24,7 +24,7 @@ macro_rules! ids {
     )*};
 }
 
-ids!(WorkspaceId, SeatId, TurnId, TaskId, WaveId, QuestionId);
+ids!(ProjectId, WorkspaceId, SeatId, TurnId, TaskId, WaveId, QuestionId);
 
 /// The full hash of a git commit.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

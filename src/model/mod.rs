@@ -1,14 +1,95 @@
 //! The crew's state and rules, with no I/O, no clock and no tokio.
+//!
+//! An event is a call of one of [`Model`]'s methods inside [`Model::step`], which is given the time and
+//! returns what changed and what must now happen in the world.
 
 pub mod canvas;
+
+mod access;
+mod brief;
+mod change;
+mod crew;
 mod error;
+mod gate;
 mod hook;
 mod id;
+mod inbox;
+mod landing;
+mod name;
 mod role;
+mod schedule;
+mod seat;
+mod status;
+mod table;
+mod task;
+mod turn;
 mod usage;
+mod wave;
+mod workspace;
 
+pub use access::*;
+pub use change::*;
+pub use crew::*;
 pub use error::*;
 pub use hook::*;
 pub use id::*;
+pub use inbox::*;
+pub use landing::*;
+pub use name::*;
 pub use role::*;
+pub use schedule::*;
+pub use seat::*;
+pub use status::*;
+pub use table::*;
+pub use task::*;
+pub use turn::*;
 pub use usage::*;
+pub use wave::*;
+pub use workspace::*;
+
+#[derive(Debug, Default)]
+pub struct Model {
+    pub workspaces: Table<WorkspaceId, Workspace>,
+    pub seats: Table<SeatId, Seat>,
+    /// Agents' seats that were stopped. They keep their tokens, and can be resumed.
+    pub former: Table<SeatId, Seat>,
+    /// Turns that have not ended.
+    pub turns: Table<TurnId, Turn>,
+    pub waves: Table<WaveId, Wave>,
+    pub tasks: Table<TaskId, Task>,
+    pub questions: Table<QuestionId, Question>,
+    pub projects: Table<ProjectId, Project>,
+    /// One counter serves all kinds, so an inbox item can carry the id of its cause.
+    last_id: u32,
+    now: Time,
+    effects: Vec<Effect>,
+    ledger: Vec<Entry>,
+}
+
+impl Model {
+    /// Applies one event, and then all that follows from it.
+    pub fn step<T>(&mut self, now: Time, event: impl FnOnce(&mut Self) -> T) -> (T, Change) {
+        self.now = now;
+        let outcome = event(self);
+        self.settle();
+        (outcome, self.take_change())
+    }
+
+    fn settle(&mut self) {
+        loop {
+            while let Some(seat) = self.seats.next_unsettled() {
+                self.drive_turns(seat);
+                self.watch_lane(seat);
+            }
+            if !self.tasks.settle_all() {
+                return;
+            }
+            self.schedule();
+        }
+    }
+
+    fn next_id(&mut self) -> u32 {
+        self.last_id += 1;
+        self.last_id
+    }
+}

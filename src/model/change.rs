@@ -1,0 +1,135 @@
+//! What one step of the model gives back: rows to save, ledger entries, and effects to run once those are saved.
+
+use serde::{Deserialize, Serialize};
+
+use super::*;
+
+#[derive(Debug, Default)]
+pub struct Change {
+    pub rows: Vec<Row>,
+    pub ledger: Vec<Entry>,
+    pub effects: Vec<Effect>,
+    /// Workspaces whose panes may have moved.
+    pub rearranged: Vec<WorkspaceId>,
+}
+
+/// One stored thing as JSON, or its removal.
+#[derive(Debug, Clone)]
+pub struct Row {
+    pub kind: String,
+    pub id: u32,
+    pub json: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub at: Time,
+    pub kind: String,
+    pub workspace: String,
+    pub seat: Option<String>,
+    pub task: Option<String>,
+    pub text: String,
+}
+
+/// Work in the world. Each names what it is for, so that a stale result can be dropped, and is safe to run again.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Effect {
+    Start(SeatId),
+    End { seat: SeatId, pid: Option<u32>, how: Ending },
+    Deliver { seat: SeatId, turn: TurnId },
+    PressEnter { seat: SeatId, turn: TurnId },
+    /// Call [`Model::wake`] at this time.
+    Wake { seat: SeatId, at: Time },
+    /// Make the lane's branch and worktree.
+    Prepare(TaskId),
+    Check { task: TaskId, commit: Commit },
+    Merge { task: TaskId, commit: Commit },
+}
+
+const LAST_ID: &str = "last-id";
+
+macro_rules! stored_tables {
+    ($($table:ident: $id:ident),*) => {
+        impl Model {
+            fn unsaved_rows(&mut self) -> Vec<Row> {
+                let mut rows = Vec::new();
+                $(rows.extend(self.$table.take_unsaved().map(|(id, row)| Row {
+                    kind: stringify!($table).into(),
+                    id: id.into(),
+                    json: row.map(|row| serde_json::to_string(row).expect("paths in the model are UTF-8")),
+                }));)*
+                rows
+            }
+
+            /// Puts a stored row back.
+            pub fn load(&mut self, kind: &str, id: u32, json: &str) -> serde_json::Result<()> {
+                match kind {
+                    $(stringify!($table) => self.$table.load($id(id), serde_json::from_str(json)?),)*
+                    LAST_ID => self.last_id = serde_json::from_str(json)?,
+                    _ => return Err(serde::de::Error::custom(format!("unknown kind of row {kind:?}"))),
+                }
+                Ok(())
+            }
+        }
+    };
+}
+
+stored_tables!(
+    workspaces: WorkspaceId, seats: SeatId, former: SeatId, turns: TurnId,
+    waves: WaveId, tasks: TaskId, questions: QuestionId, projects: ProjectId
+);
+
+impl Model {
+    pub(super) fn take_change(&mut self) -> Change {
+        let rearranged = std::iter::from_fn(|| self.workspaces.next_unsettled()).collect();
+        let mut rows = self.unsaved_rows();
+        if !rows.is_empty() {
+            rows.push(Row { kind: LAST_ID.into(), id: 0, json: Some(self.last_id.to_string()) });
+        }
+        Change { rows, rearranged, ledger: std::mem::take(&mut self.ledger), effects: std::mem::take(&mut self.effects) }
+    }
+
+    pub(super) fn record_seat(&mut self, seat: SeatId, kind: &str, text: impl Into<String>) {
+        let Some(seat) = self.seats.get(seat) else { return };
+        self.ledger.push(Entry {
+            at: self.now,
+            kind: kind.into(),
+            workspace: self.workspaces[seat.workspace].name.clone(),
+            seat: Some(seat.name.clone()),
+            task: seat.task.map(|task| self.tasks[task].name.clone()),
+            text: text.into(),
+        });
+    }
+
+    pub(super) fn record_task(&mut self, task: TaskId, kind: &str, text: impl Into<String>) {
+        let task = &self.tasks[task];
+        self.ledger.push(Entry {
+            at: self.now,
+            kind: kind.into(),
+            workspace: self.workspaces[task.workspace].name.clone(),
+            seat: None,
+            task: Some(task.name.clone()),
+            text: text.into(),
+        });
+    }
+
+    /// Takes up, in a new server, whatever the last one left unfinished. `held` are the seats that the keeper has.
+    pub fn recover(&mut self, held: &[(SeatId, u32)]) {
+        for seat in self.seats.iter().map(|seat| seat.id).collect::<Vec<_>>() {
+            match (held.iter().find(|(id, _)| *id == seat), &self.seats[seat]) {
+                (Some(&(_, pid)), _) => self.started(seat, pid),
+                (None, Seat { exit: Some(_), .. }) => {}
+                (None, Seat { program: Program::Shell, .. }) => self.restart_shell(seat),
+                (None, _) => self.exited(seat, Exit::Lost("the keeper stopped".into())),
+            }
+            self.rearm_turn(seat);
+        }
+        for &(seat, pid) in held.iter().filter(|(seat, _)| self.seats.get(*seat).is_none()) {
+            self.effects.push(Effect::End { seat, pid: Some(pid), how: Ending::Everything });
+        }
+        for question in self.questions.iter().map(|question| question.id).collect::<Vec<_>>() {
+            self.asker_left(question);
+        }
+        self.resume_lanes();
+    }
+}

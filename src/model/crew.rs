@@ -1,0 +1,296 @@
+//! The tree of seats: how they join, leave and come back, and what they have spent.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::*;
+
+pub const MOST_SEATS: usize = 1000;
+pub const DEEPEST_SPAWN: usize = 8;
+const MOST_FORMER_SEATS: usize = 1000;
+/// A shell that fails sooner than this never reached its prompt, so its pane stays to show why.
+const SHELL_START: Duration = Duration::from_millis(300);
+
+#[derive(Debug, Clone)]
+pub struct NewSeat {
+    /// Without one, it is named after what runs in it.
+    pub name: Option<String>,
+    pub workspace: WorkspaceId,
+    pub parent: Option<SeatId>,
+    pub role: Option<Role>,
+    pub program: Program,
+    pub agent: Option<Hire>,
+    pub cwd: PathBuf,
+    pub task: Option<TaskId>,
+    pub prompt: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Ending {
+    /// As when a terminal closes: what was detached lives on.
+    HangUp,
+    Everything,
+}
+
+/// One row of the tree.
+#[derive(Debug, Clone, Copy)]
+pub struct Branch<'a> {
+    pub seat: &'a Seat,
+    pub depth: usize,
+    pub is_last_child: bool,
+    /// Its own spend with that of all under it, stopped seats too.
+    pub sum: Option<Spend>,
+}
+
+impl Model {
+    pub fn seats_in(&self, workspace: WorkspaceId) -> impl Iterator<Item = &Seat> {
+        self.seats.iter().filter(move |seat| seat.workspace == workspace)
+    }
+
+    pub fn any_seat(&self, id: SeatId) -> Option<&Seat> {
+        self.seats.get(id).or_else(|| self.former.get(id))
+    }
+
+    /// The seat's parent, that one's parent, and so on.
+    pub fn ancestors<'a>(&'a self, seat: &Seat) -> impl Iterator<Item = &'a Seat> + use<'a> {
+        let parent = |seat: &Seat| self.seats.get(seat.parent?);
+        std::iter::successors(parent(seat), move |seat| parent(seat))
+    }
+
+    /// A workspace's seats, each followed by those under it.
+    pub fn tree(&self, workspace: WorkspaceId) -> Vec<Branch<'_>> {
+        let mut sums: HashMap<SeatId, Spend> = HashMap::new();
+        for (seat, spend) in self.seats.iter().chain(self.former.iter()).filter_map(|seat| Some((seat, seat.spend?))) {
+            std::iter::once(seat).chain(self.ancestors(seat)).for_each(|up| *sums.entry(up.id).or_default() += spend);
+        }
+        let mut children: HashMap<Option<SeatId>, Vec<&Seat>> = HashMap::new();
+        for seat in self.seats_in(workspace) {
+            let parent = self.ancestors(seat).next().filter(|parent| parent.workspace == workspace);
+            children.entry(parent.map(|parent| parent.id)).or_default().push(seat);
+        }
+        let mut under = |parent, depth| {
+            let (seats, sums) = (children.remove(&parent).unwrap_or_default().into_iter().rev(), &sums);
+            seats.enumerate().map(move |(i, seat)| Branch { seat, depth, is_last_child: i == 0, sum: sums.get(&seat.id).copied() })
+        };
+        let (mut rows, mut pending) = (Vec::new(), under(None, 0).collect::<Vec<_>>());
+        while let Some(branch) = pending.pop() {
+            pending.extend(under(Some(branch.seat.id), branch.depth + 1));
+            rows.push(branch);
+        }
+        rows
+    }
+
+    pub fn add_seat(&mut self, new: NewSeat) -> Result<SeatId> {
+        let parent = new.parent.and_then(|parent| self.seats.get(parent));
+        if self.seats.iter().len() >= MOST_SEATS {
+            let error = ErrorKind::Refused.because(format!("there are {MOST_SEATS} seats already, which is the limit"));
+            return Err(error.hint("stop some with `seatmux stop SEAT`"));
+        }
+        let is_agent = |seat: &&Seat| seat.role != Role::Shell;
+        if parent.filter(is_agent).is_some_and(|parent| self.ancestors(parent).filter(is_agent).count() + 1 >= DEEPEST_SPAWN) {
+            return Err(ErrorKind::Refused.because(format!("agents may spawn one another {DEEPEST_SPAWN} deep at most")));
+        }
+        new.prompt.as_deref().map_or(Ok(()), check_message)?;
+        let name = match new.name {
+            Some(name) => self.check_seat_name(new.workspace, &name).map(|()| name)?,
+            None => self.free_seat_name(new.workspace, &default_name(&new)),
+        };
+        let (role, briefed) = match (new.role, &new.agent) {
+            (Some(role), _) => (role, true),
+            (None, None) => (Role::Shell, false),
+            (None, Some(_)) => unstated_role(parent),
+        };
+        let id = SeatId(self.next_id());
+        let seat = Seat {
+            id,
+            name,
+            workspace: new.workspace,
+            parent: new.parent,
+            role,
+            briefed,
+            program: new.program,
+            agent: new.agent,
+            cwd: new.cwd,
+            task: new.task,
+            started: self.now,
+            pid: None,
+            exit: None,
+            evidence: Evidence::default(),
+            queue: Default::default(),
+            reply: None,
+            unseen: false,
+            conversation: None,
+            spend: None,
+            fill: Fill::default(),
+        };
+        self.join(seat);
+        self.record_seat(id, "spawned", role.to_string());
+        self.start(id, new.prompt);
+        Ok(id)
+    }
+
+    fn check_seat_name(&self, workspace: WorkspaceId, name: &str) -> Result<()> {
+        check_name("seat", name)?;
+        if self.seats_in(workspace).any(|seat| seat.name == name) {
+            let error = ErrorKind::Refused.because(format!("there is already a seat named {name:?}"));
+            return Err(error.hint(format!("choose another name, or run `seatmux stop {name}`")));
+        }
+        Ok(())
+    }
+
+    pub fn free_seat_name(&self, workspace: WorkspaceId, stem: &str) -> String {
+        let taken: HashSet<&str> = self.seats_in(workspace).map(|seat| seat.name.as_str()).collect();
+        free_name(stem, |name| taken.contains(name))
+    }
+
+    fn join(&mut self, seat: Seat) {
+        let beside = self.ancestors(&seat).next().filter(|parent| parent.workspace == seat.workspace).map(|p| p.id);
+        if let Some(canvas) = self.canvas_mut(seat.workspace) {
+            canvas.add(seat.id, beside);
+        }
+        self.seats.insert(seat.id, seat);
+    }
+
+    pub(super) fn start(&mut self, id: SeatId, prompt: Option<String>) {
+        let Some(seat) = self.seats.edit(id) else { return };
+        (seat.pid, seat.exit, seat.started, seat.evidence) = (None, None, self.now, Evidence::at_start());
+        if let Some(prompt) = prompt {
+            self.queue_turn(id, prompt);
+        }
+        self.effects.push(Effect::Start(id));
+    }
+
+    pub(super) fn restart_shell(&mut self, id: SeatId) {
+        self.agent_left(id);
+        self.drop_turns(id);
+        self.start(id, None);
+    }
+
+    pub fn started(&mut self, id: SeatId, pid: u32) {
+        match self.seats.edit(id) {
+            Some(seat) => seat.pid = Some(pid),
+            None => self.effects.push(Effect::End { seat: id, pid: Some(pid), how: Ending::Everything }),
+        }
+    }
+
+    pub fn exited(&mut self, id: SeatId, exit: Exit) {
+        let Some(seat) = self.seats.edit(id).filter(|seat| seat.exit.is_none()) else { return };
+        let was_left = exit.is_success() || matches!(exit, Exit::Code(_)) && self.now.since(seat.started) > SHELL_START;
+        let closes = seat.program == Program::Shell && was_left;
+        (seat.pid, seat.exit) = (None, Some(exit.clone()));
+        self.record_seat(id, "exited", exit.to_string());
+        self.drop_turns(id);
+        if closes {
+            self.close(id, Ending::HangUp);
+        }
+    }
+
+    /// Takes a seat off the canvas and ends its processes. Its children go to its parent.
+    pub fn close(&mut self, id: SeatId, how: Ending) {
+        self.record_seat(id, "stopped", "");
+        self.drop_turns(id);
+        let Some(mut seat) = self.seats.remove(id) else { return };
+        for table in [&mut self.seats, &mut self.former] {
+            for child in table.iter().filter(|child| child.parent == Some(id)).map(|child| child.id).collect::<Vec<_>>() {
+                table.edit(child).into_iter().for_each(|child| child.parent = seat.parent);
+            }
+        }
+        if let Some(canvas) = self.canvas_mut(seat.workspace) {
+            canvas.remove(id);
+        }
+        self.effects.push(Effect::End { seat: id, pid: seat.pid.take(), how });
+        self.forget_questions_of(id);
+        if seat.agent.is_some() || seat.spend.is_some() {
+            seat.exit.get_or_insert(Exit::Lost("stopped".into()));
+            self.former.insert(id, seat);
+            self.seats.unsettle(id);
+        }
+        let surplus = self.former.iter().len().saturating_sub(MOST_FORMER_SEATS);
+        for oldest in self.former.iter().take(surplus).map(|seat| seat.id).collect::<Vec<_>>() {
+            self.former.remove(oldest);
+        }
+    }
+
+    /// Starts an exited or stopped seat again, an agent with its conversation.
+    pub fn resume(&mut self, id: SeatId, prompt: Option<String>) -> Result<()> {
+        if let Some(seat) = self.seats.get(id).filter(|seat| seat.exit.is_none()) {
+            return Err(ErrorKind::Refused.because(format!("{} is still running", seat.name)));
+        }
+        if let Some(mut seat) = self.former.remove(id) {
+            seat.name = self.free_seat_name(seat.workspace, &seat.name);
+            self.join(seat);
+        }
+        let seat = self.seats.edit(id).ok_or_else(|| ErrorKind::NotFound.because("that seat is gone"))?;
+        if seat.agent.is_some() {
+            seat.program = Program::Agent;
+        }
+        self.record_seat(id, "resumed", "");
+        self.start(id, prompt);
+        self.builder_returned(id);
+        Ok(())
+    }
+
+    pub fn rename(&mut self, id: SeatId, name: &str) -> Result<()> {
+        let Some(seat) = self.seats.get(id).filter(|seat| seat.name != name) else { return Ok(()) };
+        self.check_seat_name(seat.workspace, name)?;
+        self.record_seat(id, "renamed", name);
+        self.seats.edit(id).into_iter().for_each(|seat| seat.name = name.into());
+        Ok(())
+    }
+
+    /// A person has looked at the seat.
+    pub fn mark_seen(&mut self, id: SeatId) {
+        if self.seats.get(id).is_some_and(|seat| seat.unseen) {
+            self.seats.edit(id).into_iter().for_each(|seat| seat.unseen = false);
+        }
+    }
+
+    /// An agent was started from the seat's shell or command.
+    pub fn agent_arrived(&mut self, id: SeatId, agent: Hire) {
+        let Some(seat) = self.seats.get(id).filter(|seat| seat.agent.is_none()) else { return };
+        let role = (seat.role == Role::Shell).then(|| unstated_role(self.ancestors(seat).next()));
+        self.record_seat(id, "became", &agent.name);
+        let Some(seat) = self.seats.edit(id) else { return };
+        (seat.role, seat.briefed) = role.unwrap_or((seat.role, seat.briefed));
+        (seat.agent, seat.evidence, seat.conversation, seat.reply) = (Some(agent), Evidence::at_start(), None, None);
+        // What was meant for the shell is no prompt for the agent.
+        self.drop_turns(id);
+    }
+
+    pub fn agent_left(&mut self, id: SeatId) {
+        let Some(seat) = self.seats.edit(id).filter(|seat| seat.has_typed_agent()) else { return };
+        (seat.agent, seat.role, seat.briefed) = (None, Role::Shell, false);
+        (seat.evidence, seat.fill) = (Evidence::default(), Fill::default());
+        // A shell would run them as commands.
+        self.drop_turns(id);
+        self.record_seat(id, "became", "shell");
+    }
+
+    /// What the seat's transcript says now. It may come after the seat was stopped.
+    pub fn counted(&mut self, id: SeatId, spend: Option<Spend>, fill: Fill, model: Option<String>) {
+        let Some(seat) = self.seats.edit(id).or_else(|| self.former.edit(id)) else { return };
+        seat.spend = spend.or(seat.spend);
+        if let Some(agent) = &mut seat.agent {
+            seat.fill = Fill { used: fill.used.or(seat.fill.used), window: fill.window.or(seat.fill.window) };
+            agent.model = agent.model.take().or(model);
+        }
+    }
+}
+
+/// The role of an agent that was given none, and whether it is told of it.
+fn unstated_role(parent: Option<&Seat>) -> (Role, bool) {
+    match parent {
+        Some(parent) if parent.role != Role::Shell => (Role::Builder, true),
+        _ => (Role::Orchestrator, false),
+    }
+}
+
+fn default_name(new: &NewSeat) -> String {
+    let program = match (&new.agent, &new.program) {
+        (Some(agent), _) => &agent.name,
+        (None, Program::Command(argv)) => argv.first().and_then(|path| path.rsplit('/').next()).unwrap_or_default(),
+        (None, _) => "",
+    };
+    Some(slug(program)).filter(|name| !name.is_empty()).unwrap_or_else(|| "shell".into())
+}

@@ -1,0 +1,186 @@
+//! The inbox. Only questions are stored; every other item is derived, so it goes when its cause does.
+
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use super::*;
+
+pub const ALLOW: &str = "allow";
+pub const DENY: &str = "deny";
+const MERGE: &str = "merge";
+const RETRY: &str = "retry";
+const CANCEL: &str = "cancel";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Question {
+    pub id: QuestionId,
+    pub seat: Option<SeatId>,
+    pub text: String,
+    pub options: Vec<String>,
+    /// An agent wants to do what its role does not allow. Only a person may answer.
+    pub is_approval: bool,
+    /// Whether the verb that asked still waits. If not, the answer goes to the seat as a message.
+    pub awaited: bool,
+    pub answer: Option<String>,
+}
+
+/// From the most urgent to the least.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Need {
+    Approval,
+    /// A dialog is open in the seat's pane.
+    Permission,
+    Question,
+    Blocked,
+    Failed,
+    Merge,
+    /// A builder has ended its turn without handing in.
+    Idle,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Item {
+    pub id: u32,
+    pub kind: Need,
+    pub workspace: Option<WorkspaceId>,
+    pub seat: Option<SeatId>,
+    pub task: Option<TaskId>,
+    pub text: String,
+    /// Answers that `answer` understands. A question also takes any other text.
+    pub options: Vec<String>,
+}
+
+impl Model {
+    pub fn inbox(&self) -> Vec<Item> {
+        let questions = self.questions.iter().filter(|question| question.answer.is_none()).map(|q| self.question_item(q));
+        let seats = self.seats.iter().filter_map(|seat| self.seat_item(seat));
+        let mut items: Vec<_> = questions.chain(seats).chain(self.tasks.iter().filter_map(lane_item)).collect();
+        items.sort_by_key(|item| (item.kind, item.id));
+        items
+    }
+
+    fn question_item(&self, question: &Question) -> Item {
+        let seat = question.seat.and_then(|seat| self.seats.get(seat));
+        Item {
+            id: question.id.0,
+            kind: if question.is_approval { Need::Approval } else { Need::Question },
+            workspace: seat.map(|seat| seat.workspace),
+            seat: question.seat,
+            task: seat.and_then(|seat| seat.task),
+            text: question.text.clone(),
+            options: question.options.clone(),
+        }
+    }
+
+    fn seat_item(&self, seat: &Seat) -> Option<Item> {
+        let stage = seat.task.map(|task| self.tasks[task].stage);
+        let (kind, text) = match (seat.dialog(), seat.trouble()) {
+            (Some(dialog), _) => (Need::Permission, dialog.into()),
+            // The lane's own item speaks for a builder or verifier that has gone.
+            _ if seat.agent.is_none() || seat.exit.is_some() && stage.is_some() => return None,
+            (_, Some(trouble)) => (Need::Failed, trouble),
+            _ if seat.role == Role::Builder && stage == Some(Stage::Building) && seat.is_done() => {
+                let has_stopped = seat.speaks_for_itself() && !self.is_asking(seat.id);
+                has_stopped.then(|| (Need::Idle, "ended its turn without handing in".into()))?
+            }
+            _ => return None,
+        };
+        let (id, workspace) = (seat.id.0, Some(seat.workspace));
+        Some(Item { id, kind, workspace, seat: Some(seat.id), task: seat.task, text, options: Vec::new() })
+    }
+
+    pub fn is_asking(&self, seat: SeatId) -> bool {
+        self.questions.iter().any(|question| question.seat == Some(seat) && question.answer.is_none())
+    }
+
+    pub fn ask(&mut self, seat: Option<SeatId>, text: String, options: Vec<String>) -> Result<QuestionId> {
+        check_message(&text)?;
+        Ok(self.add_question(seat, text, options, false))
+    }
+
+    pub fn ask_approval(&mut self, seat: SeatId, action: &str) -> QuestionId {
+        self.add_question(Some(seat), format!("wants to {action}"), vec![ALLOW.into(), DENY.into()], true)
+    }
+
+    fn add_question(&mut self, seat: Option<SeatId>, text: String, options: Vec<String>, is_approval: bool) -> QuestionId {
+        let id = QuestionId(self.next_id());
+        seat.into_iter().for_each(|seat| self.record_seat(seat, "asked", &text));
+        self.questions.insert(id, Question { id, seat, text, options, is_approval, awaited: true, answer: None });
+        id
+    }
+
+    pub fn answer(&mut self, id: u32, text: &str, actor: Actor) -> Result<()> {
+        let Some(item) = self.inbox().into_iter().find(|item| item.id == id) else {
+            return Err(ErrorKind::NotFound.because(format!("the inbox has no item {id}")).hint("see `seatmux inbox`"));
+        };
+        check_message(text)?;
+        match item.seat.and_then(|seat| self.any_seat(seat)) {
+            _ if actor == Actor::Person => {}
+            Some(seat) if item.kind != Need::Approval => self.check_directs(actor, seat)?,
+            _ => return Err(ErrorKind::Refused.because("only a person may answer that")),
+        }
+        let option = item.options.iter().find(|option| option.eq_ignore_ascii_case(text.trim())).map(String::as_str);
+        match (item.kind, item.task, option) {
+            (Need::Question, ..) | (Need::Approval, _, Some(_)) => {
+                self.answer_question(QuestionId(id), option.unwrap_or(text));
+                Ok(())
+            }
+            (Need::Merge, Some(task), Some(MERGE)) => self.merge(task, actor),
+            (Need::Blocked, Some(task), Some(CANCEL)) => self.cancel(task),
+            (Need::Blocked, Some(task), _) => self.retry(task, option.is_none().then_some(text)),
+            (Need::Permission, ..) => Err(ErrorKind::Refused.because("a dialog is answered in its pane")),
+            (Need::Failed | Need::Idle, ..) => self.send(SeatId(id), text.into(), actor).map(drop),
+            _ => Err(Error::unknown("answer", text, item.options.iter().map(String::as_str))),
+        }
+    }
+
+    fn answer_question(&mut self, id: QuestionId, answer: &str) {
+        let Some(question) = self.questions.edit(id) else { return };
+        question.answer = Some(answer.into());
+        let (seat, awaited) = (question.seat, question.awaited);
+        seat.into_iter().for_each(|seat| self.record_seat(seat, "answered", answer));
+        if !awaited {
+            self.asker_left(id);
+        }
+    }
+
+    /// The verb that asked has its answer.
+    pub fn answer_taken(&mut self, id: QuestionId) {
+        self.questions.remove(id);
+    }
+
+    /// The verb that asked no longer waits, as when an agent's tool call times out.
+    pub fn asker_left(&mut self, id: QuestionId) {
+        let Some(question) = self.questions.edit(id) else { return };
+        question.awaited = false;
+        let agent = question.seat.filter(|&seat| self.seats.get(seat).is_some_and(|seat| seat.agent.is_some()));
+        match (agent.filter(|_| !question.is_approval), &question.answer) {
+            (Some(_), None) => return,
+            (Some(seat), Some(answer)) => {
+                let message = format!("You asked: {}\n\nThe answer: {answer}", question.text);
+                self.queue_turn(seat, message);
+            }
+            (None, _) => {}
+        }
+        self.questions.remove(id);
+    }
+
+    pub(super) fn forget_questions_of(&mut self, seat: SeatId) {
+        for id in self.questions.iter().filter(|q| q.seat == Some(seat)).map(|q| q.id).collect::<Vec<_>>() {
+            self.questions.remove(id);
+        }
+    }
+}
+
+fn lane_item(task: &Task) -> Option<Item> {
+    let (kind, text, options) = match (task.stage, &task.note) {
+        (Stage::Blocked, note) => (Need::Blocked, note.clone().unwrap_or_default(), &[RETRY, CANCEL][..]),
+        (Stage::Cosigned, Some(refusal)) => (Need::Merge, refusal.clone(), &[MERGE][..]),
+        (Stage::Cosigned, None) => (Need::Merge, "cosigned, and ready to merge".into(), &[MERGE][..]),
+        _ => return None,
+    };
+    let options = options.iter().map(|&option| option.into()).collect();
+    Some(Item { id: task.id.0, kind, workspace: Some(task.workspace), seat: task.lane.builder, task: Some(task.id), text, options })
+}

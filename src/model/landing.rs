@@ -1,0 +1,131 @@
+//! Merging: who may ask for it, that it happens one lane at a time, and what each outcome means for the lane.
+
+use serde::{Deserialize, Serialize};
+
+use super::*;
+
+/// A merge that was asked for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Landing {
+    pub commit: Commit,
+    /// A person set the verdict and the checks aside.
+    pub forced: bool,
+    pub begun: bool,
+    /// The stage to go back to if the target will not take it.
+    pub from: Stage,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum MergeOutcome {
+    Landed(Commit),
+    /// The lane's branch no longer ends at the commit.
+    Outdated,
+    Conflict { files: Vec<String> },
+    ChecksFailed { command: String, output: String },
+}
+
+impl Model {
+    pub(super) fn cosigned(&mut self, id: TaskId) {
+        self.set_stage(id, Stage::Cosigned, None);
+        let task = &self.tasks[id];
+        if self.charter(task).rules.merge == Merger::Auto && self.why_only_a_person(task).is_none() {
+            self.land_cosigned(id);
+        }
+    }
+
+    fn why_only_a_person(&self, task: &Task) -> Option<&'static str> {
+        match task.checks() {
+            _ if self.charter(task).rules.merge == Merger::Person => Some("in this project a person merges"),
+            Some(Checks::Absent) => Some("the project has no checks, so a person merges"),
+            _ if task.has_one_vendor() => Some("builder and verifier are of one vendor, so a person merges"),
+            _ => None,
+        }
+    }
+
+    pub fn merge(&mut self, id: TaskId, actor: Actor) -> Result<()> {
+        let task = &self.tasks[id];
+        let name = &task.name;
+        match (task.stage, self.why_only_a_person(task)) {
+            (Stage::Merging, _) => Ok(()),
+            (Stage::Cosigned, Some(why)) if actor != Actor::Person => {
+                Err(ErrorKind::Refused.because(why).hint(format!("{name} is in their inbox")))
+            }
+            (Stage::Cosigned, _) => {
+                self.land_cosigned(id);
+                Ok(())
+            }
+            (Stage::Merged, _) => Err(ErrorKind::Refused.because(format!("{name} is merged already"))),
+            (stage, _) => {
+                let error = ErrorKind::Refused.because(format!("{name} is {stage}, and only a cosigned commit merges"));
+                Err(error.hint(format!("wait for its verdict, or as a person run `seatmux merge {name} --force`")))
+            }
+        }
+    }
+
+    fn land_cosigned(&mut self, id: TaskId) {
+        if let Some(handed_in) = &self.tasks[id].lane.handed_in {
+            self.land(id, handed_in.commit.clone(), false);
+        }
+    }
+
+    pub fn force_merge(&mut self, id: TaskId, commit: Commit) -> Result<()> {
+        self.check_may_hand_in(id)?;
+        self.record_task(id, "forced", commit.short());
+        self.land(id, commit, true);
+        Ok(())
+    }
+
+    fn land(&mut self, id: TaskId, commit: Commit, forced: bool) {
+        let Some(task) = self.tasks.edit(id) else { return };
+        task.lane.landing = Some(Landing { commit, forced, begun: false, from: task.stage });
+        self.set_stage(id, Stage::Merging, None);
+    }
+
+    /// Begins the oldest waiting merge in each repo that has none under way.
+    pub(super) fn start_merges(&mut self) {
+        let merging = self.tasks.iter().filter(|task| task.stage == Stage::Merging);
+        let (begun, waiting): (Vec<_>, Vec<_>) = merging.partition(|task| task.lane.landing.as_ref().is_some_and(|l| l.begun));
+        let mut busy: std::collections::HashSet<_> = begun.iter().map(|task| &self.charter(task).repo).collect();
+        let next: Vec<_> = waiting.iter().filter(|task| busy.insert(&self.charter(task).repo)).map(|task| task.id).collect();
+        for task in next {
+            if let Some(landing) = self.tasks.edit(task).and_then(|task| task.lane.landing.as_mut()) {
+                landing.begun = true;
+                self.effects.push(Effect::Merge { task, commit: landing.commit.clone() });
+            }
+        }
+    }
+
+    pub fn merge_ended(&mut self, id: TaskId, outcome: Result<MergeOutcome>) {
+        let Some(task) = self.tasks.edit(id).filter(|task| task.stage == Stage::Merging) else { return };
+        let Some(Landing { from, forced, .. }) = task.lane.landing.take() else { return };
+        let target = self.waves[task.wave].charter.target.clone();
+        match outcome {
+            Ok(MergeOutcome::Landed(commit)) => {
+                task.lane.landed = Some(commit);
+                self.set_stage(id, Stage::Merged, forced.then(|| "forced".into()));
+            }
+            Ok(MergeOutcome::Outdated) => {
+                task.lane.handed_in = None;
+                self.send_back(id, "a new commit voided the verdict", "Hand in the branch as it is now.");
+            }
+            Ok(MergeOutcome::Conflict { files }) => {
+                let detail = format!("Merge {target} into your branch, and resolve:\n{}", files.join("\n"));
+                self.void_verdict(id, &format!("it conflicts with {target}"), &detail);
+            }
+            Ok(MergeOutcome::ChecksFailed { command, output }) => {
+                let detail = format!("Merge {target} into your branch to see it.\n\n{output}");
+                self.void_verdict(id, &format!("`{command}` fails once it is merged with {target}"), &detail);
+            }
+            Err(error) if matches!(from, Stage::Cosigned | Stage::Building) => self.set_stage(id, from, Some(error.message)),
+            Err(error) => self.block(id, error.message),
+        }
+    }
+
+    fn void_verdict(&mut self, id: TaskId, cause: &str, detail: &str) {
+        if let Some(handed_in) = self.hand_in_mut(id) {
+            handed_in.checks = Some(Checks::Failed { command: "merge".into(), output: cause.into() });
+            handed_in.ruling = None;
+        }
+        self.send_back(id, cause, detail);
+    }
+}

@@ -1,0 +1,121 @@
+//! The one scheduler: a task starts when what it comes after is merged, no lane holds its paths, and a slot is free.
+
+use std::collections::HashMap;
+
+use super::*;
+
+/// How many lanes work at once, over all workspaces.
+pub const SLOTS: usize = 5;
+
+/// Whether one file could match a pattern of each. It errs towards yes, which only costs waiting.
+pub fn paths_overlap(ours: &[String], theirs: &[String]) -> bool {
+    ours.iter().any(|our| theirs.iter().any(|their| patterns_overlap(our, their)))
+}
+
+fn patterns_overlap(a: &str, b: &str) -> bool {
+    let parts = |pattern| str::split(pattern, '/').filter(|part| !matches!(*part, "" | "."));
+    // When one runs out it names a folder, which holds all that the other names.
+    for (a, b) in parts(a).zip(parts(b)) {
+        // A brace may hide a slash, so nothing after it can be lined up.
+        if [a, b].iter().any(|part| part.contains("**") || part.contains('{') && !part.contains('}')) {
+            return true;
+        }
+        if !parts_overlap(a, b) {
+            return false;
+        }
+    }
+    true
+}
+
+/// Compares two file names by their fixed starts and ends.
+fn parts_overlap(a: &str, b: &str) -> bool {
+    fn fixed_ends(part: &str) -> Option<(&str, &str)> {
+        let is_wild = |c| "*?[]{}".contains(c);
+        Some((part.split_once(is_wild)?.0, part.rsplit_once(is_wild)?.1))
+    }
+    match (fixed_ends(a), fixed_ends(b), a, b) {
+        (Some((a_start, a_end)), Some((b_start, b_end)), ..) => {
+            (a_start.starts_with(b_start) || b_start.starts_with(a_start)) && (a_end.ends_with(b_end) || b_end.ends_with(a_end))
+        }
+        (Some((start, end)), None, _, name) | (None, Some((start, end)), name, _) => {
+            name.starts_with(start) && name.ends_with(end)
+        }
+        (None, None, ..) => a == b,
+    }
+}
+
+impl Model {
+    pub(super) fn schedule(&mut self) {
+        self.start_merges();
+        for task in self.startable() {
+            self.set_stage(task, Stage::Building, None);
+            self.effects.push(Effect::Prepare(task));
+        }
+    }
+
+    fn startable(&self) -> Vec<TaskId> {
+        let is_open = |task: &&Task| !task.has_ended() && task.stage != Stage::Queued;
+        let mut open: Vec<&Task> = self.tasks.iter().filter(is_open).collect();
+        // A lane that waits for a person frees its slot, but such lanes must not pile up.
+        let waiting = open.iter().filter(|task| matches!(task.stage, Stage::Cosigned | Stage::Blocked)).count();
+        let free = if waiting < SLOTS { SLOTS.saturating_sub(open.len() - waiting) } else { 0 };
+        let stages: HashMap<_, _> = self.tasks.iter().map(|task| ((task.workspace, &task.name), task.stage)).collect();
+        let mut startable = Vec::new();
+        for task in self.tasks.iter().filter(|task| task.stage == Stage::Queued) {
+            if startable.len() == free {
+                break;
+            }
+            let is_merged = |name| stages.get(&(task.workspace, name)) == Some(&Stage::Merged);
+            let collides = |other: &&Task| {
+                self.charter(other).repo == self.charter(task).repo
+                    && paths_overlap(&other.contract.paths, &task.contract.paths)
+            };
+            if task.contract.after.iter().all(is_merged) && !open.iter().any(collides) {
+                open.push(task);
+                startable.push(task.id);
+            }
+        }
+        startable
+    }
+
+    /// Runs again whatever a lane was waiting for when the server stopped.
+    pub(super) fn resume_lanes(&mut self) {
+        for task in self.tasks.iter() {
+            let commit = task.lane.handed_in.as_ref().map(|handed_in| handed_in.commit.clone());
+            self.effects.extend(match (task.stage, commit, &task.lane.landing) {
+                (Stage::Building, ..) if task.lane.builder.is_none() => Some(Effect::Prepare(task.id)),
+                (Stage::Checking, Some(commit), _) => Some(Effect::Check { task: task.id, commit }),
+                (Stage::Merging, _, Some(Landing { commit, begun: true, .. })) => {
+                    Some(Effect::Merge { task: task.id, commit: commit.clone() })
+                }
+                _ => None,
+            });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::patterns_overlap;
+
+    #[test]
+    fn patterns_that_can_match_one_file_overlap() {
+        for (a, b) in [
+            ("src/cart/**", "src/cart/mod.rs"),
+            ("src", "./src/a.rs"),
+            ("src/*.rs", "src/a*"),
+            ("**/*.rs", "tests/a.rs"),
+            ("{src/a,lib/b}.rs", "lib/b.rs"),
+            ("src/{a,b}.rs", "src/b.rs"),
+        ] {
+            assert!(patterns_overlap(a, b) && patterns_overlap(b, a), "{a} {b}");
+        }
+    }
+
+    #[test]
+    fn patterns_that_cannot_do_not() {
+        for (a, b) in [("src/cart/**", "src/carts/**"), ("src/*.rs", "src/*.md"), ("a.rs", "b.rs"), ("src/*/a", "src/x/b")] {
+            assert!(!patterns_overlap(a, b) && !patterns_overlap(b, a), "{a} {b}");
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! A map that remembers which of its rows were touched, so that only those are reconsidered and saved.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Index;
+
+#[derive(Debug)]
+pub struct Table<Id, T> {
+    rows: BTreeMap<Id, T>,
+    unsaved: BTreeSet<Id>,
+    unsettled: BTreeSet<Id>,
+}
+
+impl<Id, T> Default for Table<Id, T> {
+    fn default() -> Self {
+        Self { rows: BTreeMap::new(), unsaved: BTreeSet::new(), unsettled: BTreeSet::new() }
+    }
+}
+
+impl<Id: Copy + Ord, T> Table<Id, T> {
+    pub fn get(&self, id: Id) -> Option<&T> {
+        self.rows.get(&id)
+    }
+
+    /// All rows, oldest first.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &T> + ExactSizeIterator + Clone {
+        self.rows.values()
+    }
+
+    pub(super) fn edit(&mut self, id: Id) -> Option<&mut T> {
+        let row = self.rows.get_mut(&id)?;
+        self.unsaved.insert(id);
+        self.unsettled.insert(id);
+        Some(row)
+    }
+
+    pub(super) fn insert(&mut self, id: Id, row: T) {
+        self.rows.insert(id, row);
+        self.edit(id);
+    }
+
+    pub(super) fn remove(&mut self, id: Id) -> Option<T> {
+        self.edit(id);
+        self.rows.remove(&id)
+    }
+
+    pub(super) fn load(&mut self, id: Id, row: T) {
+        self.rows.insert(id, row);
+    }
+
+    pub(super) fn unsettle(&mut self, id: Id) {
+        self.unsettled.insert(id);
+    }
+
+    pub(super) fn next_unsettled(&mut self) -> Option<Id> {
+        self.unsettled.pop_first()
+    }
+
+    /// Says whether any row was touched since the last call.
+    pub(super) fn settle_all(&mut self) -> bool {
+        !std::mem::take(&mut self.unsettled).is_empty()
+    }
+
+    /// Each row touched since the last call, or `None` where it is gone.
+    pub(super) fn take_unsaved(&mut self) -> impl Iterator<Item = (Id, Option<&T>)> {
+        self.unsettled.clear();
+        std::mem::take(&mut self.unsaved).into_iter().map(|id| (id, self.rows.get(&id)))
+    }
+}
+
+/// For ids that the model itself keeps valid, such as a seat's workspace or a task's wave.
+impl<Id: Ord, T> Index<Id> for Table<Id, T> {
+    type Output = T;
+
+    fn index(&self, id: Id) -> &T {
+        &self.rows[&id]
+    }
+}

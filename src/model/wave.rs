@@ -1,0 +1,182 @@
+//! Waves: the tasks that one `wave start` lets in, and the project's rules as they stood then.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantNames};
+
+use super::*;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Wave {
+    pub id: WaveId,
+    pub workspace: WorkspaceId,
+    /// Counted from 1 in each workspace.
+    pub number: u32,
+    /// The seat that started it. Its builders sit under this one.
+    pub lead: Option<SeatId>,
+    pub charter: Charter,
+}
+
+/// What all of a wave's lanes share.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Charter {
+    pub plan: PathBuf,
+    /// The plan's text outside its tasks.
+    pub context: String,
+    pub repo: PathBuf,
+    /// The branch that lanes merge into.
+    pub target: String,
+    pub rules: Rules,
+}
+
+/// A project's `.seatmux/project.toml`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Rules {
+    pub setup: Option<String>,
+    pub checks: Vec<String>,
+    /// How many minutes `setup` or one check may take.
+    pub check_minutes: u32,
+    pub builder: Option<String>,
+    pub verifier: Option<String>,
+    pub target: Option<String>,
+    pub merge: Merger,
+    pub permissions: Permissions,
+    pub on_fail: OnFail,
+    pub max_rounds: u32,
+    pub prompts: BTreeMap<Role, String>,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self {
+            setup: None,
+            checks: Vec::new(),
+            check_minutes: 30,
+            builder: None,
+            verifier: None,
+            target: None,
+            merge: Merger::Person,
+            permissions: Permissions::Ask,
+            on_fail: OnFail::Builder,
+            max_rounds: 5,
+            prompts: BTreeMap::new(),
+        }
+    }
+}
+
+/// Who merges a cosigned lane.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Merger {
+    Person,
+    Orchestrator,
+    Auto,
+}
+
+/// Who hears of a failure first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum OnFail {
+    Builder,
+    Orchestrator,
+}
+
+#[derive(Debug, Clone)]
+pub struct NewTask {
+    pub name: String,
+    pub contract: Contract,
+    pub lane: Lane,
+}
+
+impl Model {
+    pub fn start_wave(
+        &mut self,
+        workspace: WorkspaceId,
+        lead: Option<SeatId>,
+        charter: Charter,
+        tasks: Vec<NewTask>,
+    ) -> Result<WaveId> {
+        if let Some(twin) = self.lanes(workspace).find(|task| !task.has_ended() && tasks.iter().any(|new| new.name == task.name)) {
+            return Err(ErrorKind::Refused.because(format!("the task {} is already in a wave", twin.name)));
+        }
+        let number = self.last_wave(workspace).map_or(1, |wave| wave.number + 1);
+        let wave = WaveId(self.next_id());
+        self.waves.insert(wave, Wave { id: wave, workspace, number, lead, charter });
+        for NewTask { name, contract, lane } in tasks {
+            let id = TaskId(self.next_id());
+            let stage = Stage::Queued;
+            self.tasks.insert(id, Task { id, name, workspace, wave, contract, stage, note: None, lane, archived: false });
+            self.record_task(id, "queued", format!("wave {number}"));
+        }
+        Ok(wave)
+    }
+
+    pub fn last_wave(&self, workspace: WorkspaceId) -> Option<&Wave> {
+        self.waves.iter().rfind(|wave| wave.workspace == workspace)
+    }
+
+    /// The workspace's tasks that no `wave finish` has put away.
+    pub fn lanes(&self, workspace: WorkspaceId) -> impl Iterator<Item = &Task> + Clone {
+        self.tasks.iter().filter(move |task| task.workspace == workspace && !task.archived)
+    }
+
+    pub fn charter(&self, task: &Task) -> &Charter {
+        &self.waves[task.wave].charter
+    }
+
+    /// Every seat that has worked on the task, stopped ones too.
+    pub fn seats_of(&self, task: TaskId) -> impl Iterator<Item = &Seat> {
+        self.seats.iter().chain(self.former.iter()).filter(move |seat| seat.task == Some(task))
+    }
+
+    /// Whether the lane will get further with no word from a person or an orchestrator.
+    pub fn moves_by_itself(&self, task: &Task) -> bool {
+        let is_able = |seat: Option<SeatId>| {
+            seat.and_then(|seat| self.seats.get(seat)).is_none_or(|seat| {
+                let has_given_up = seat.is_done() && seat.speaks_for_itself();
+                seat.trouble().is_none() && !has_given_up && !self.is_asking(seat.id)
+            })
+        };
+        match task.stage {
+            Stage::Building => is_able(task.lane.builder),
+            Stage::Verifying => is_able(task.lane.verifier),
+            Stage::Checking | Stage::Merging => true,
+            // The scheduler starts a queued task as soon as another lane lets it.
+            Stage::Queued | Stage::Cosigned | Stage::Merged | Stage::Blocked | Stage::Cancelled => false,
+        }
+    }
+
+    /// Ends the lane's seats. Its branch and worktree stay until `wave finish`.
+    pub fn cancel(&mut self, id: TaskId) -> Result<()> {
+        let task = &self.tasks[id];
+        if task.has_ended() || task.stage == Stage::Merging {
+            return Err(ErrorKind::Refused.because(format!("{} is {}, and cannot be cancelled", task.name, task.stage)));
+        }
+        self.set_stage(id, Stage::Cancelled, None);
+        self.dismiss_seats(id);
+        Ok(())
+    }
+
+    pub fn dismiss_seats(&mut self, task: TaskId) {
+        for seat in self.seats.iter().filter(|seat| seat.task == Some(task)).map(|seat| seat.id).collect::<Vec<_>>() {
+            self.close(seat, Ending::Everything);
+        }
+    }
+
+    pub fn archive(&mut self, id: TaskId, outcome: &str) {
+        self.tasks.edit(id).into_iter().for_each(|task| task.archived = true);
+        self.record_task(id, "finished", outcome);
+    }
+
+    pub(super) fn set_stage(&mut self, id: TaskId, stage: Stage, note: Option<String>) {
+        self.record_task(id, &stage.to_string(), note.clone().unwrap_or_default());
+        let Some(task) = self.tasks.edit(id) else { return };
+        (task.stage, task.note) = (stage, note);
+        // A verifier is only ever needed for one stage.
+        task.lane.verifier.into_iter().for_each(|verifier| self.seats.unsettle(verifier));
+    }
+}
