@@ -6,7 +6,9 @@ fn contract(task: &Task) -> String {
     let Contract { title, text, criteria, paths, .. } = &task.contract;
     let mut parts = vec![format!("# Task {}: {title}", task.name), text.clone()];
     if !criteria.is_empty() {
-        parts.push(criteria.iter().fold("Acceptance criteria:".into(), |list, criterion| format!("{list}\n- {criterion}")));
+        parts.push(
+            criteria.iter().fold("Acceptance criteria:".into(), |list, criterion| format!("{list}\n- {criterion}")),
+        );
     }
     if !paths.is_empty() {
         parts.push(format!("Paths: {}", paths.join(", ")));

@@ -35,15 +35,34 @@ pub struct Entry {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Effect {
     Start(SeatId),
-    End { seat: SeatId, pid: Option<u32>, how: Ending },
-    Deliver { seat: SeatId, turn: TurnId },
-    PressEnter { seat: SeatId, turn: TurnId },
+    End {
+        seat: SeatId,
+        pid: Option<u32>,
+        how: Ending,
+    },
+    Deliver {
+        seat: SeatId,
+        turn: TurnId,
+    },
+    PressEnter {
+        seat: SeatId,
+        turn: TurnId,
+    },
     /// Call [`Model::wake`] at this time.
-    Wake { seat: SeatId, at: Time },
+    Wake {
+        seat: SeatId,
+        at: Time,
+    },
     /// Make the lane's branch and worktree.
     Prepare(TaskId),
-    Check { task: TaskId, commit: Commit },
-    Merge { task: TaskId, commit: Commit },
+    Check {
+        task: TaskId,
+        commit: Commit,
+    },
+    Merge {
+        task: TaskId,
+        commit: Commit,
+    },
 }
 
 const LAST_ID: &str = "last-id";
@@ -86,7 +105,12 @@ impl Model {
         if !rows.is_empty() {
             rows.push(Row { kind: LAST_ID.into(), id: 0, json: Some(self.last_id.to_string()) });
         }
-        Change { rows, rearranged, ledger: std::mem::take(&mut self.ledger), effects: std::mem::take(&mut self.effects) }
+        Change {
+            rows,
+            rearranged,
+            ledger: std::mem::take(&mut self.ledger),
+            effects: std::mem::take(&mut self.effects),
+        }
     }
 
     pub(super) fn record_seat(&mut self, seat: SeatId, kind: &str, text: impl Into<String>) {

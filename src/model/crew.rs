@@ -71,7 +71,12 @@ impl Model {
         }
         let mut under = |parent, depth| {
             let (seats, sums) = (children.remove(&parent).unwrap_or_default().into_iter().rev(), &sums);
-            seats.enumerate().map(move |(i, seat)| Branch { seat, depth, is_last_child: i == 0, sum: sums.get(&seat.id).copied() })
+            seats.enumerate().map(move |(i, seat)| Branch {
+                seat,
+                depth,
+                is_last_child: i == 0,
+                sum: sums.get(&seat.id).copied(),
+            })
         };
         let (mut rows, mut pending) = (Vec::new(), under(None, 0).collect::<Vec<_>>());
         while let Some(branch) = pending.pop() {
@@ -88,8 +93,13 @@ impl Model {
             return Err(error.hint("stop some with `seatmux stop SEAT`"));
         }
         let is_agent = |seat: &&Seat| seat.role != Role::Shell;
-        if parent.filter(is_agent).is_some_and(|parent| self.ancestors(parent).filter(is_agent).count() + 1 >= DEEPEST_SPAWN) {
-            return Err(ErrorKind::Refused.because(format!("agents may spawn one another {DEEPEST_SPAWN} deep at most")));
+        if parent
+            .filter(is_agent)
+            .is_some_and(|parent| self.ancestors(parent).filter(is_agent).count() + 1 >= DEEPEST_SPAWN)
+        {
+            return Err(
+                ErrorKind::Refused.because(format!("agents may spawn one another {DEEPEST_SPAWN} deep at most"))
+            );
         }
         new.prompt.as_deref().map_or(Ok(()), check_message)?;
         let name = match new.name {
@@ -192,7 +202,8 @@ impl Model {
         self.drop_turns(id);
         let Some(mut seat) = self.seats.remove(id) else { return };
         for table in [&mut self.seats, &mut self.former] {
-            for child in table.iter().filter(|child| child.parent == Some(id)).map(|child| child.id).collect::<Vec<_>>() {
+            for child in table.iter().filter(|child| child.parent == Some(id)).map(|child| child.id).collect::<Vec<_>>()
+            {
                 table.edit(child).into_iter().for_each(|child| child.parent = seat.parent);
             }
         }

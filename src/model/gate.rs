@@ -8,7 +8,8 @@ const MOST_VERIFIERS: u8 = 2;
 impl Model {
     /// The lane's worktree is ready at this commit, or could not be made.
     pub fn prepared(&mut self, id: TaskId, base: Result<Commit>) {
-        let Some(task) = self.tasks.edit(id).filter(|task| task.stage == Stage::Building && task.lane.builder.is_none())
+        let Some(task) =
+            self.tasks.edit(id).filter(|task| task.stage == Stage::Building && task.lane.builder.is_none())
         else {
             return;
         };
@@ -23,7 +24,8 @@ impl Model {
 
     fn seat_builder(&mut self, id: TaskId, news: Option<&str>) {
         let task = &self.tasks[id];
-        let prompt = brief::builder(task, self.charter(task)) + &news.map(|news| format!("\n\n{news}")).unwrap_or_default();
+        let prompt =
+            brief::builder(task, self.charter(task)) + &news.map(|news| format!("\n\n{news}")).unwrap_or_default();
         let builder = NewSeat {
             name: Some(self.free_seat_name(task.workspace, &stem(task))),
             workspace: task.workspace,
@@ -97,7 +99,8 @@ impl Model {
         }
         let task = &self.tasks[id];
         let stem = format!("{}-v", stem(task));
-        let is_taken = |name: &str| self.seats_in(task.workspace).chain(self.seats_of(id)).any(|seat| seat.name == name);
+        let is_taken =
+            |name: &str| self.seats_in(task.workspace).chain(self.seats_of(id)).any(|seat| seat.name == name);
         let verifier = NewSeat {
             name: Some(free_name(&stem, is_taken)),
             workspace: task.workspace,
@@ -146,7 +149,8 @@ impl Model {
         if round >= wave.charter.rules.max_rounds {
             return self.block(id, format!("{cause} in round {round}, the last: {}", headline(detail, 200)));
         }
-        let lead = wave.lead.and_then(|lead| self.seats.get(lead)).filter(|lead| lead.role.leads() && lead.exit.is_none());
+        let lead =
+            wave.lead.and_then(|lead| self.seats.get(lead)).filter(|lead| lead.role.leads() && lead.exit.is_none());
         match lead.filter(|_| wave.charter.rules.on_fail == OnFail::Orchestrator) {
             Some(lead) => _ = self.queue_turn(lead.id, brief::failure_for_lead(task, cause, detail)),
             None => self.tell_builder(id, brief::failure(task, cause, detail)),
@@ -202,7 +206,9 @@ impl Model {
 
     /// Notices a builder or verifier that has stopped short, and sends away a verifier whose work is over.
     pub(super) fn watch_lane(&mut self, id: SeatId) {
-        let Some((seat, task)) = self.any_seat(id).and_then(|seat| Some((seat, &self.tasks[seat.task?]))) else { return };
+        let Some((seat, task)) = self.any_seat(id).and_then(|seat| Some((seat, &self.tasks[seat.task?]))) else {
+            return;
+        };
         let is_judging = task.stage == Stage::Verifying && task.lane.verifier == Some(id);
         match (seat.role, &seat.exit) {
             (Role::Builder, Some(exit)) if task.stage == Stage::Building && task.lane.builder == Some(id) => {
@@ -211,12 +217,16 @@ impl Model {
             (Role::Verifier, Some(exit)) if is_judging => {
                 self.verify_again(task.id, &format!("the verifier ended without a verdict ({exit})"));
             }
-            (Role::Verifier, None) if is_judging && seat.status() == Status::Idle && seat.is_done() && seat.speaks_for_itself() => {
+            (Role::Verifier, None)
+                if is_judging && seat.status() == Status::Idle && seat.is_done() && seat.speaks_for_itself() =>
+            {
                 let why = seat.trouble().unwrap_or_else(|| "the verifier ended its turn without a verdict".into());
                 self.verify_again(task.id, &why);
             }
             // One that failed stays, so that a person can read why.
-            (Role::Verifier, _) if !is_judging && seat.is_done() && seat.trouble().is_none() && self.seats.get(id).is_some() => {
+            (Role::Verifier, _)
+                if !is_judging && seat.is_done() && seat.trouble().is_none() && self.seats.get(id).is_some() =>
+            {
                 self.close(id, Ending::Everything);
             }
             _ => {}

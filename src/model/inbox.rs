@@ -54,7 +54,8 @@ pub struct Item {
 
 impl Model {
     pub fn inbox(&self) -> Vec<Item> {
-        let questions = self.questions.iter().filter(|question| question.answer.is_none()).map(|q| self.question_item(q));
+        let questions =
+            self.questions.iter().filter(|question| question.answer.is_none()).map(|q| self.question_item(q));
         let seats = self.seats.iter().filter_map(|seat| self.seat_item(seat));
         let mut items: Vec<_> = questions.chain(seats).chain(self.tasks.iter().filter_map(lane_item)).collect();
         items.sort_by_key(|item| (item.kind, item.id));
@@ -104,7 +105,13 @@ impl Model {
         self.add_question(Some(seat), format!("wants to {action}"), vec![ALLOW.into(), DENY.into()], true)
     }
 
-    fn add_question(&mut self, seat: Option<SeatId>, text: String, options: Vec<String>, is_approval: bool) -> QuestionId {
+    fn add_question(
+        &mut self,
+        seat: Option<SeatId>,
+        text: String,
+        options: Vec<String>,
+        is_approval: bool,
+    ) -> QuestionId {
         let id = QuestionId(self.next_id());
         seat.into_iter().for_each(|seat| self.record_seat(seat, "asked", &text));
         self.questions.insert(id, Question { id, seat, text, options, is_approval, awaited: true, answer: None });
@@ -182,5 +189,13 @@ fn lane_item(task: &Task) -> Option<Item> {
         _ => return None,
     };
     let options = options.iter().map(|&option| option.into()).collect();
-    Some(Item { id: task.id.0, kind, workspace: Some(task.workspace), seat: task.lane.builder, task: Some(task.id), text, options })
+    Some(Item {
+        id: task.id.0,
+        kind,
+        workspace: Some(task.workspace),
+        seat: task.lane.builder,
+        task: Some(task.id),
+        text,
+        options,
+    })
 }

@@ -20,8 +20,13 @@ pub enum MergeOutcome {
     Landed(Commit),
     /// The lane's branch no longer ends at the commit.
     Outdated,
-    Conflict { files: Vec<String> },
-    ChecksFailed { command: String, output: String },
+    Conflict {
+        files: Vec<String>,
+    },
+    ChecksFailed {
+        command: String,
+        output: String,
+    },
 }
 
 impl Model {
@@ -84,9 +89,11 @@ impl Model {
     /// Begins the oldest waiting merge in each repo that has none under way.
     pub(super) fn start_merges(&mut self) {
         let merging = self.tasks.iter().filter(|task| task.stage == Stage::Merging);
-        let (begun, waiting): (Vec<_>, Vec<_>) = merging.partition(|task| task.lane.landing.as_ref().is_some_and(|l| l.begun));
+        let (begun, waiting): (Vec<_>, Vec<_>) =
+            merging.partition(|task| task.lane.landing.as_ref().is_some_and(|l| l.begun));
         let mut busy: std::collections::HashSet<_> = begun.iter().map(|task| &self.charter(task).repo).collect();
-        let next: Vec<_> = waiting.iter().filter(|task| busy.insert(&self.charter(task).repo)).map(|task| task.id).collect();
+        let next: Vec<_> =
+            waiting.iter().filter(|task| busy.insert(&self.charter(task).repo)).map(|task| task.id).collect();
         for task in next {
             if let Some(landing) = self.tasks.edit(task).and_then(|task| task.lane.landing.as_mut()) {
                 landing.begun = true;
@@ -116,7 +123,9 @@ impl Model {
                 let detail = format!("Merge {target} into your branch to see it.\n\n{output}");
                 self.void_verdict(id, &format!("`{command}` fails once it is merged with {target}"), &detail);
             }
-            Err(error) if matches!(from, Stage::Cosigned | Stage::Building) => self.set_stage(id, from, Some(error.message)),
+            Err(error) if matches!(from, Stage::Cosigned | Stage::Building) => {
+                self.set_stage(id, from, Some(error.message))
+            }
             Err(error) => self.block(id, error.message),
         }
     }

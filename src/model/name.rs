@@ -18,15 +18,16 @@ pub fn check_name(what: &str, name: &str) -> Result<()> {
         return Ok(());
     }
     let shown: String = name.chars().take(2 * LONGEST_NAME).collect();
-    Err(ErrorKind::Usage.because(format!("{shown:?} cannot name a {what}")).hint(format!(
-        "use up to {LONGEST_NAME} letters, digits, '-', '_' and '.', starting with a letter or digit"
-    )))
+    Err(ErrorKind::Usage
+        .because(format!("{shown:?} cannot name a {what}"))
+        .hint(format!("use up to {LONGEST_NAME} letters, digits, '-', '_' and '.', starting with a letter or digit")))
 }
 
 /// A name made from free text, with room left for a suffix. Empty if the text has no letter or digit.
 pub fn slug(text: &str) -> String {
     let words: Vec<_> = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|w| !w.is_empty()).collect();
-    let joined: String = words.join("-").to_lowercase().chars().filter(|&c| is_plain(c)).take(LONGEST_NAME - 8).collect();
+    let joined: String =
+        words.join("-").to_lowercase().chars().filter(|&c| is_plain(c)).take(LONGEST_NAME - 8).collect();
     joined.trim_matches(['-', '_']).to_owned()
 }
 

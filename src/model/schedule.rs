@@ -35,7 +35,8 @@ fn parts_overlap(a: &str, b: &str) -> bool {
     }
     match (fixed_ends(a), fixed_ends(b), a, b) {
         (Some((a_start, a_end)), Some((b_start, b_end)), ..) => {
-            (a_start.starts_with(b_start) || b_start.starts_with(a_start)) && (a_end.ends_with(b_end) || b_end.ends_with(a_end))
+            (a_start.starts_with(b_start) || b_start.starts_with(a_start))
+                && (a_end.ends_with(b_end) || b_end.ends_with(a_end))
         }
         (Some((start, end)), None, _, name) | (None, Some((start, end)), name, _) => {
             name.starts_with(start) && name.ends_with(end)
@@ -114,7 +115,9 @@ mod tests {
 
     #[test]
     fn patterns_that_cannot_do_not() {
-        for (a, b) in [("src/cart/**", "src/carts/**"), ("src/*.rs", "src/*.md"), ("a.rs", "b.rs"), ("src/*/a", "src/x/b")] {
+        for (a, b) in
+            [("src/cart/**", "src/carts/**"), ("src/*.rs", "src/*.md"), ("a.rs", "b.rs"), ("src/*/a", "src/x/b")]
+        {
             assert!(!patterns_overlap(a, b) && !patterns_overlap(b, a), "{a} {b}");
         }
     }

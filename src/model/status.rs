@@ -71,7 +71,9 @@ impl Seat {
         let evidence = &self.evidence;
         match self.activity() {
             Status::Idle if evidence.turn_under_way => Status::Working,
-            Status::Idle if evidence.failure.as_ref().is_some_and(|failure| failure.rate_limited) => Status::RateLimited,
+            Status::Idle if evidence.failure.as_ref().is_some_and(|failure| failure.rate_limited) => {
+                Status::RateLimited
+            }
             status => status,
         }
     }

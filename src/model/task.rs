@@ -92,7 +92,10 @@ pub enum Checks {
     /// The project has none.
     Absent,
     Passed,
-    Failed { command: String, output: String },
+    Failed {
+        command: String,
+        output: String,
+    },
 }
 
 impl Checks {

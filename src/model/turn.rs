@@ -24,8 +24,13 @@ pub struct Turn {
 pub enum Progress {
     Queued,
     /// It was an argument of the program, which has not taken it up yet.
-    Passed { at: Time },
-    Typed { at: Time, retries: u8 },
+    Passed {
+        at: Time,
+    },
+    Typed {
+        at: Time,
+        retries: u8,
+    },
     Running,
 }
 
@@ -45,7 +50,9 @@ impl Seat {
     pub fn is_at_prompt(&self) -> bool {
         match self.activity() {
             // A bare command has no prompt to wait for.
-            Status::Working => matches!(self.program, Program::Command(_)) && self.agent.is_none() && !self.speaks_for_itself(),
+            Status::Working => {
+                matches!(self.program, Program::Command(_)) && self.agent.is_none() && !self.speaks_for_itself()
+            }
             status => status == Status::Idle && !self.evidence.sight.draft,
         }
     }
@@ -66,7 +73,9 @@ impl Model {
             return Err(error.hint(format!("bring it back with `seatmux resume {name}`")));
         }
         if seat.queue.len() >= MOST_QUEUED {
-            return Err(ErrorKind::Refused.because(format!("{name} has {MOST_QUEUED} messages waiting, which is the limit")));
+            return Err(
+                ErrorKind::Refused.because(format!("{name} has {MOST_QUEUED} messages waiting, which is the limit"))
+            );
         }
         self.record_seat(id, "sent", format!("from {}: {}", self.actor_name(from), headline(&text, 120)));
         Ok(self.queue_turn(id, text))

@@ -100,7 +100,9 @@ impl Model {
         charter: Charter,
         tasks: Vec<NewTask>,
     ) -> Result<WaveId> {
-        if let Some(twin) = self.lanes(workspace).find(|task| !task.has_ended() && tasks.iter().any(|new| new.name == task.name)) {
+        if let Some(twin) =
+            self.lanes(workspace).find(|task| !task.has_ended() && tasks.iter().any(|new| new.name == task.name))
+        {
             return Err(ErrorKind::Refused.because(format!("the task {} is already in a wave", twin.name)));
         }
         let number = self.last_wave(workspace).map_or(1, |wave| wave.number + 1);
@@ -109,7 +111,8 @@ impl Model {
         for NewTask { name, contract, lane } in tasks {
             let id = TaskId(self.next_id());
             let stage = Stage::Queued;
-            self.tasks.insert(id, Task { id, name, workspace, wave, contract, stage, note: None, lane, archived: false });
+            self.tasks
+                .insert(id, Task { id, name, workspace, wave, contract, stage, note: None, lane, archived: false });
             self.record_task(id, "queued", format!("wave {number}"));
         }
         Ok(wave)

@@ -115,7 +115,8 @@ impl Model {
             None => Err(Error::unknown(what, name, all.map(|(_, name, _)| name))),
             Some((workspace, _, first)) if found.iter().all(|(other, ..)| other == workspace) => Ok(first),
             Some(_) => {
-                let choices: Vec<_> = found.iter().map(|(w, ..)| format!("{}/{name}", self.workspaces[*w].name)).collect();
+                let choices: Vec<_> =
+                    found.iter().map(|(w, ..)| format!("{}/{name}", self.workspaces[*w].name)).collect();
                 let error = ErrorKind::Refused.because(format!("several workspaces have a {what} named {name:?}"));
                 Err(error.hint(format!("say {}", choices.join(" or "))))
             }
