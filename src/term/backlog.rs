@@ -98,7 +98,8 @@ pub fn without_tabs(line: &[u8], mut pen: Pen, cols: u16) -> Option<String> {
         for (index, word) in text.split('\t').enumerate() {
             if index > 0 {
                 let from = col?;
-                let stop = Some((from + 1_usize).next_multiple_of(TAB_WIDTH)).filter(|&stop| stop < cols.into())?;
+                let stop =
+                    Some((from + 1_usize).next_multiple_of(TAB_WIDTH)).filter(|&stop| stop < usize::from(cols))?;
                 packer.in_pen(Pen::default()).extend(std::iter::repeat_n(' ', stop - from));
                 col = Some(stop);
             }

@@ -18,6 +18,8 @@ mod picture;
 mod read;
 mod screen;
 mod snapshot;
+#[cfg(test)]
+mod tests;
 
 use std::cell::{Ref, RefCell};
 

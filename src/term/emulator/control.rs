@@ -49,10 +49,7 @@ impl Emulator {
             }
             [sign @ (b'=' | b'>')] => self.modes.switch(Mode::ApplicationKeypad, sign == b'='),
             [slot @ (b'(' | b')'), set] => screen.settings.head.line_drawing[usize::from(slot - b'(')] = set == b'0',
-            [b'#', b'8'] => {
-                screen.fill_with_e();
-                screen.set_region(0..Size::MOST);
-            }
+            [b'#', b'8'] => screen.fill_with_e(),
             _ => {}
         }
     }
@@ -70,7 +67,7 @@ impl Emulator {
                 self.screen.print(&repeated.flatten().collect::<String>());
             }
             (b"", b"", b'c' | b'n' | b't') => self.query(*letter, params),
-            (b"", b"", _) | (b"?", b"", b'J' | b'K') => self.edit(*letter, params),
+            (b"", b"", _) => self.edit(*letter, params),
             (b"?", b"", b'h' | b'l') => {
                 params.numbers().for_each(|mode| self.set_private(mode, *letter == b'h', ahead))
             }

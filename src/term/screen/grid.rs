@@ -55,7 +55,7 @@ impl Grid {
         let mut grid = Self::new(size);
         for (row, packed) in (0..size.rows).zip(rows) {
             let line = Line::unpack(packed.packed.as_bytes());
-            for glyph in line.glyphs.iter().take_while(|glyph| glyph.end() <= size.cols.into()) {
+            for glyph in line.glyphs.iter().take_while(|glyph| glyph.end() <= usize::from(size.cols)) {
                 grid.write_glyph(row, glyph.col as u16, line.text_of(glyph), glyph.width, glyph.pen);
             }
             grid.set_wrapped(row, packed.wrapped);

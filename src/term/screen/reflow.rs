@@ -54,7 +54,7 @@ fn reflow(grid: &Grid, size: Size, head: &mut Head, history: &mut History) -> Gr
 
     // Only a full screen draws lines back from history: one that was cleared stays clear.
     while used == grid.size.rows
-        && rows.len() < size.rows.into()
+        && rows.len() < usize::from(size.rows)
         && let Some(packed) = history.pop()
     {
         let mut line = Line::unpack(&packed);
