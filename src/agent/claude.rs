@@ -2,8 +2,9 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use memchr::memmem;
+use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -12,7 +13,7 @@ use super::hook::text;
 use super::launch::LONGEST_CALL_SECONDS;
 use super::transcript::{Entry, Used, children};
 use super::{Dialect, Launch};
-use crate::model::{Context, ErrorKind, HookEvent, Result, Tokens};
+use crate::model::{Context, ErrorKind, Fill, HookEvent, Result, Tokens};
 
 const EVENTS: [&str; 9] = [
     "SessionStart",
@@ -73,30 +74,34 @@ impl Dialect for Claude {
     }
 
     fn entry(&self, line: &[u8]) -> Option<Entry> {
-        memmem::find(line, b"\"usage\":")?;
+        static USAGE: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"usage\":"));
+        static COMPACTED: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"postTokens\":"));
+        USAGE.find(line).or_else(|| COMPACTED.find(line))?;
         let record: Record = serde_json::from_slice(line).ok()?;
+        if let Some(compacted) = record.compact_metadata {
+            return Some(Entry { fill: Fill { used: compacted.post_tokens, window: None }, ..Entry::default() });
+        }
         let message = record.message.or(record.attachment.and_then(|attachment| attachment.came))?;
-        if message.model == "<synthetic>" {
+        let Message { id, request_id, model, usage, content } = message;
+        if model.as_deref() == Some("<synthetic>") {
             return None;
         }
-        let Usage { input_tokens, output_tokens, cache_read_input_tokens, cache_creation_input_tokens, .. } =
-            message.usage;
         let used = Used {
-            id: message.id,
-            model: message.model,
+            id: id.or(request_id)?,
+            model,
             at: record.timestamp,
             tokens: Tokens {
-                input: input_tokens,
-                output: output_tokens,
-                cache_read: cache_read_input_tokens.unwrap_or(0),
-                cache_write: cache_creation_input_tokens.unwrap_or(0),
+                input: usage.input_tokens,
+                output: usage.output_tokens,
+                cache_read: usage.cache_read_input_tokens.unwrap_or(0),
+                cache_write: usage.cache_creation_input_tokens.unwrap_or(0),
             },
-            cached_for_an_hour: message.usage.cache_creation.map_or(0, |cache| cache.ephemeral_1h_input_tokens),
+            cached_for_an_hour: usage.cache_creation.map_or(0, |cache| cache.ephemeral_1h_input_tokens),
         };
-        Some(Entry { used: Some(used), reply: message.content.and_then(reply), window: None })
+        Some(Entry { used: Some(used), reply: content.and_then(reply), ..Entry::default() })
     }
 
-    fn companions(&self, transcript: &Path) -> Vec<PathBuf> {
+    fn neighbours(&self, transcript: &Path) -> Vec<PathBuf> {
         let mut found = Vec::new();
         let mut unseen = children(&transcript.with_extension("").join("subagents"));
         while let Some(path) = unseen.pop() {
@@ -149,12 +154,20 @@ fn reply(content: &RawValue) -> Option<String> {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Record<'a> {
+    compact_metadata: Option<Compacted>,
     timestamp: Option<String>,
     #[serde(borrow)]
     message: Option<Message<'a>>,
     #[serde(borrow)]
     attachment: Option<Attachment<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Compacted {
+    post_tokens: Option<u64>,
 }
 
 /// A request outside any turn, such as a compaction.
@@ -165,9 +178,11 @@ struct Attachment<'a> {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Message<'a> {
-    id: String,
-    model: String,
+    id: Option<String>,
+    request_id: Option<String>,
+    model: Option<String>,
     usage: Usage,
     #[serde(borrow)]
     content: Option<&'a RawValue>,

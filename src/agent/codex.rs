@@ -1,6 +1,7 @@
 //! Codex: its config for one launch, its own hook events and its rollout files.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use memchr::memmem;
@@ -11,9 +12,9 @@ use toml::{Table, toml};
 
 use super::hook::text;
 use super::launch::LONGEST_CALL_SECONDS;
-use super::transcript::{Entry, Used};
+use super::transcript::{Entry, Used, children};
 use super::{Dialect, Launch};
-use crate::model::{HookEvent, Result, Tokens};
+use crate::model::{Fill, HookEvent, Result, Tokens};
 
 /// Each event, its name in a trust record, and the timeout in seconds that Codex gives it.
 const EVENTS: [(&str, &str, u32); 6] = [
@@ -44,7 +45,8 @@ impl Dialect for Codex {
             "Interrupt" => Some(HookEvent::Interrupted),
             "PostModelRequest" if payload["status"] == "failed" => {
                 let reason = text(&payload["error"]);
-                let rate_limited = ["429", "usage limit", "rate limit"].iter().any(|sign| reason.contains(sign));
+                let rate_limited =
+                    ["Too Many Requests", "usage limit", "rate limit"].iter().any(|sign| reason.contains(sign));
                 Some(HookEvent::Failed { reason, rate_limited })
             }
             _ => None,
@@ -64,12 +66,28 @@ impl Dialect for Codex {
             tokens: usage.into(),
             cached_for_an_hour: 0,
         });
-        let window = payload.info.and_then(|info| info.model_context_window);
-        Some(Entry { used, reply: payload.last_agent_message, window })
+        let fill = Fill { used: None, window: payload.info.and_then(|info| info.model_context_window) };
+        Some(Entry { used, reply: payload.last_agent_message, fill })
     }
 
-    fn companions(&self, _transcript: &Path) -> Vec<PathBuf> {
-        Vec::new()
+    /// The rollouts of the same day and of later ones. They lie in `sessions/YEAR/MONTH/DAY/`.
+    fn neighbours(&self, transcript: &Path) -> Vec<PathBuf> {
+        let folders: Vec<&Path> = transcript.ancestors().skip(1).take(4).collect();
+        let [day, month, year, sessions] = folders[..] else { return Vec::new() };
+        let mut days = vec![sessions.to_owned()];
+        for first in [year, month, day] {
+            days = days.iter().flat_map(|folder| children(folder)).filter(|folder| folder >= first).collect();
+        }
+        days.iter().flat_map(|day| children(day)).collect()
+    }
+
+    fn belongs(&self, neighbour: &Path, transcript: &Path) -> Option<bool> {
+        let mut head = [0; 512];
+        File::open(neighbour).ok()?.read_exact(&mut head).ok()?;
+        let head = String::from_utf8_lossy(&head);
+        // A sub-agent has a thread of its own, in its parent's session.
+        let session = head.split_once("\"session_id\":\"").and_then(|(_, rest)| rest.split('"').next());
+        Some(session.is_some_and(|id| transcript.to_string_lossy().ends_with(&format!("-{id}.jsonl"))))
     }
 }
 
@@ -120,7 +138,7 @@ struct Record {
 #[serde(default)]
 struct Payload {
     response_id: Option<String>,
-    model: String,
+    model: Option<String>,
     usage: Option<Usage>,
     info: Option<Info>,
     last_agent_message: Option<String>,

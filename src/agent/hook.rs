@@ -13,8 +13,8 @@ pub fn read(dialect: &dyn Dialect, payload: &Value) -> Option<Hook> {
         "Stop" => HookEvent::Stopped { reply: text(&payload["last_assistant_message"]) },
         _ => HookEvent::Progress,
     });
-    if from_sub_agent(payload) {
-        // Its dialog is on the seat's screen, but its turn, model and transcript are its own.
+    if payload["agent_id"].is_string() {
+        // A sub-agent's dialog is on the seat's screen, but its turn, model and transcript are its own.
         let event = if matches!(event, HookEvent::Asked { .. }) { event } else { HookEvent::Progress };
         return Some(Hook { conversation: None, model: None, window: None, event });
     }
@@ -29,11 +29,6 @@ pub fn read(dialect: &dyn Dialect, payload: &Value) -> Option<Hook> {
 
 pub fn text(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
-}
-
-fn from_sub_agent(payload: &Value) -> bool {
-    let thread = &payload["thread_id"];
-    payload["agent_id"].is_string() || (thread.is_string() && *thread != payload["session_id"])
 }
 
 /// What a dialog asks, in a line: the command or question itself, or else the tool and its file.

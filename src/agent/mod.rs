@@ -7,6 +7,8 @@ mod hook;
 mod launch;
 mod price;
 pub mod shell;
+#[cfg(test)]
+mod tests;
 mod transcript;
 
 use std::collections::BTreeMap;
@@ -34,8 +36,13 @@ trait Dialect: Sync {
     /// What one line of a transcript says, if it is anything we count.
     fn entry(&self, line: &[u8]) -> Option<Entry>;
 
-    /// The other files in which the conversation of `transcript` spends tokens.
-    fn companions(&self, transcript: &Path) -> Vec<PathBuf>;
+    /// The other files in which the conversation of `transcript` may have spent tokens.
+    fn neighbours(&self, transcript: &Path) -> Vec<PathBuf>;
+
+    /// Whether a neighbour is part of that conversation, or `None` while it is too short to tell.
+    fn belongs(&self, _neighbour: &Path, _transcript: &Path) -> Option<bool> {
+        Some(true)
+    }
 }
 
 const BUILT_IN: [(&str, &str, &dyn Dialect); 2] = [

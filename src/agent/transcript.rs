@@ -1,6 +1,6 @@
 //! Follows the files in which an agent records a conversation, reading each line once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -20,16 +20,18 @@ pub struct News {
 }
 
 /// What one line says.
+#[derive(Default)]
 pub(super) struct Entry {
     pub used: Option<Used>,
     pub reply: Option<String>,
-    pub window: Option<u64>,
+    pub fill: Fill,
 }
 
 /// A request as an agent records it.
 pub(super) struct Used {
     pub id: String,
-    pub model: String,
+    /// If it names none, it used the conversation's.
+    pub model: Option<String>,
     pub at: Option<String>,
     pub tokens: Tokens,
     /// The part of `tokens.cache_write` that is billed at the one-hour price.
@@ -37,57 +39,82 @@ pub(super) struct Used {
 }
 
 impl Used {
-    fn priced(self, prices: &Prices) -> Request {
+    fn priced(self, prices: &Prices, usual_model: &str) -> Request {
         let at = self.at.and_then(|at| at.parse().ok()).unwrap_or_else(Timestamp::now);
-        let cost = prices.cost(&self.model, self.tokens, self.cached_for_an_hour);
-        Request { id: self.id, model: self.model, at: Time(at.as_millisecond()), tokens: self.tokens, cost }
+        let model = self.model.unwrap_or_else(|| usual_model.to_owned());
+        let cost = prices.cost(&model, self.tokens, self.cached_for_an_hour);
+        Request { id: self.id, model, at: Time(at.as_millisecond()), tokens: self.tokens, cost }
     }
 }
 
 pub struct Transcript {
     dialect: Option<&'static dyn Dialect>,
     path: PathBuf,
-    /// How far each file has been read.
+    /// How far each of the conversation's files has been read.
     offsets: BTreeMap<PathBuf, u64>,
+    /// Neighbours that are known to be other conversations.
+    strangers: BTreeSet<PathBuf>,
+    model: String,
 }
 
 impl Transcript {
     pub(super) fn new(dialect: Option<&'static dyn Dialect>, path: &Path) -> Self {
-        Self { dialect, path: path.to_owned(), offsets: BTreeMap::new() }
+        let offsets = BTreeMap::from([(path.to_owned(), 0)]);
+        Self { dialect, path: path.to_owned(), offsets, strangers: BTreeSet::new(), model: String::new() }
     }
 
     /// Reads the whole lines that were added since the last call. A file that is not there yet has none.
     pub fn read(&mut self, prices: &Prices) -> io::Result<News> {
         let mut news = News::default();
         let Some(dialect) = self.dialect else { return Ok(news) };
-        // After an error the news is lost, so the offsets move only once all is read.
+        self.meet_neighbours(dialect);
+        // An error loses the news, so the offsets move only once all is read.
         let mut offsets = self.offsets.clone();
-        follow(&self.path, &mut offsets, |line| {
-            let Some(Entry { used, reply, window }) = dialect.entry(line) else { return };
-            news.reply = reply.or(news.reply.take());
-            news.fill.window = window.or(news.fill.window);
-            if let Some(used) = used {
-                news.fill.used = Some(used.tokens.total());
-                news.model = Some(used.model.clone());
-                news.requests.push(used.priced(prices));
-            }
-        })?;
-        for companion in dialect.companions(&self.path) {
-            follow(&companion, &mut offsets, |line| {
-                news.requests.extend(dialect.entry(line).and_then(|entry| entry.used).map(|used| used.priced(prices)));
+        let (own, others): (Vec<_>, Vec<_>) = offsets.iter_mut().partition(|(path, _)| **path == self.path);
+        for (path, offset) in own {
+            follow(path, offset, |line| {
+                let Some(Entry { used, reply, fill }) = dialect.entry(line) else { return };
+                let request = used.map(|used| used.priced(prices, &self.model));
+                if let Some(request) = &request {
+                    self.model.clone_from(&request.model);
+                }
+                news.reply = reply.or(news.reply.take());
+                news.fill.window = fill.window.or(news.fill.window);
+                news.fill.used =
+                    request.as_ref().map(|request| request.tokens.total()).or(fill.used).or(news.fill.used);
+                news.requests.extend(request);
+            })?;
+        }
+        news.model = news.requests.last().map(|request| request.model.clone());
+        for (path, offset) in others {
+            follow(path, offset, |line| {
+                let used = dialect.entry(line).and_then(|entry| entry.used);
+                news.requests.extend(used.map(|used| used.priced(prices, &self.model)));
             })?;
         }
         self.offsets = offsets;
         Ok(news)
     }
+
+    fn meet_neighbours(&mut self, dialect: &dyn Dialect) {
+        for neighbour in dialect.neighbours(&self.path) {
+            if self.offsets.contains_key(&neighbour) || self.strangers.contains(&neighbour) {
+                continue;
+            }
+            match dialect.belongs(&neighbour, &self.path) {
+                Some(true) => self.offsets.extend([(neighbour, 0)]),
+                Some(false) => self.strangers.extend([neighbour]),
+                None => {}
+            }
+        }
+    }
 }
 
-fn follow(path: &Path, offsets: &mut BTreeMap<PathBuf, u64>, mut each_line: impl FnMut(&[u8])) -> io::Result<()> {
+fn follow(path: &Path, offset: &mut u64, mut each_line: impl FnMut(&[u8])) -> io::Result<()> {
     let mut file = match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
         file => file?,
     };
-    let offset = offsets.entry(path.to_owned()).or_default();
     // A file that shrank was rewritten. Reading it again is harmless, since requests have ids.
     if file.metadata()?.len() < *offset {
         *offset = 0;
