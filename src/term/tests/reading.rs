@@ -51,7 +51,7 @@ fn a_line_that_is_partly_in_history_reads_as_one() {
 
 #[test]
 fn a_selection_joins_wrapped_rows_and_knows_its_cells() {
-    let terminal = terminal(6, 4, "one two three  \r\n中文 end");
+    let terminal = terminal(6, 5, "one two three  \r\n中文 end");
     let (from, to) = (terminal.position_at(None, 4, 0), terminal.position_at(None, 3, 3));
     assert_eq!(terminal.text(from..terminal.char_at(to).end), "two three\n中文");
     let word = terminal.word_at(terminal.position_at(None, 0, 1));
