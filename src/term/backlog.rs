@@ -1,10 +1,10 @@
 //! Plain lines that wait to be played, so that those which scroll away unseen never touch the grid.
 //!
-//! A plain line has text, tabs and SGR sequences, and ends in CR LF. It asks nothing and sets no mode.
+//! A plain line has text, tabs, SGR sequences and erasures to the row's end, and ends in CR LF. It asks nothing and
+//! sets no mode.
 
-use super::line::{Packer, Piece, pieces};
-use super::params::Params;
-use super::pen::Pen;
+use super::packed::{Packer, Piece, Pieces, text_length, utf8};
+use super::pen::{Color, Pen};
 use super::screen::TAB_WIDTH;
 
 /// How much may wait before the older lines go to history.
@@ -18,7 +18,7 @@ enum State {
     Return,
     Escape,
     /// How many bytes of parameters have come.
-    Sgr(u8),
+    Csi(u8),
 }
 
 #[derive(Default)]
@@ -39,9 +39,10 @@ impl Backlog {
             self.state = match (self.state, offered.get(at)) {
                 (State::Text | State::Return, Some(b'\r')) => State::Return,
                 (State::Text, Some(0x1b)) => State::Escape,
-                (State::Text, Some(b'\t')) | (State::Return, Some(b'\n')) | (State::Sgr(_), Some(b'm')) => State::Text,
-                (State::Escape, Some(b'[')) => State::Sgr(0),
-                (State::Sgr(length @ ..SGR_BYTES), Some(b'0'..=b';')) => State::Sgr(length + 1),
+                (State::Text, Some(b'\t')) | (State::Return, Some(b'\n')) | (State::Csi(_), Some(b'm')) => State::Text,
+                (State::Csi(0), Some(b'K')) => State::Text,
+                (State::Escape, Some(b'[')) => State::Csi(0),
+                (State::Csi(length @ ..SGR_BYTES), Some(b'0'..=b';')) => State::Csi(length + 1),
                 _ => break,
             };
             at += 1;
@@ -56,58 +57,47 @@ impl Backlog {
     }
 }
 
-/// How many bytes come before the first control character.
-pub fn text_length(bytes: &[u8]) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let (words, rest) = bytes.as_chunks();
-    for (index, word) in words.iter().enumerate() {
-        // The top bit of a byte is left set where that byte is below a space or is DEL. The lowest one is exact.
-        let word = u64::from_le_bytes(*word);
-        let controls =
-            (word.wrapping_sub(ONES * 0x20) | (word ^ (ONES * 0x7f)).wrapping_sub(ONES)) & !word & (ONES * 0x80);
-        if controls != 0 {
-            return index * 8 + controls.trailing_zeros() as usize / 8;
-        }
-    }
-    words.len() * 8 + rest.iter().take_while(|byte| !byte.is_ascii_control()).count()
+/// Whether a plain line has a tab or an erasure, which packed text has not.
+pub fn needs_packing(line: &[u8]) -> bool {
+    memchr::memchr2_iter(b'\t', b'K', line).any(|at| line[at] == b'\t' || line[..at].ends_with(b"\x1b["))
 }
 
-/// The pen after a plain line that began in `pen`.
-pub fn pen_after(line: &[u8], mut pen: Pen) -> Pen {
-    let Some(last) = memchr::memrchr(0x1b, line) else { return pen };
-    if matches!(line[last + 1..], [b'[', b'm', ..] | [b'[', b'0', b'm', ..]) {
-        return Pen::default();
-    }
-    pieces(line).for_each(|piece| piece.apply_to(&mut pen));
-    pen
-}
-
-/// Packs a plain line that has tabs. Gives up where only the grid can tell how far one goes.
-pub fn without_tabs(line: &[u8], mut pen: Pen, cols: u16) -> Option<String> {
+/// Packs a plain line, and moves `pen` on past it. Gives up where only the grid can tell what the line does.
+pub fn pack(line: &[u8], pen: &mut Pen, cols: u16, out: &mut Vec<u8>) -> Option<()> {
     let mut packer = Packer::with_capacity(2 * line.len());
     // Once a character of unknown width has come, so is the column.
-    let mut col = Some(0);
-    for piece in pieces(line) {
-        let text = match piece {
-            Piece::Text(text) => str::from_utf8(text).ok()?.trim_end_matches(['\r', '\n']),
-            Piece::Sequence(params, _) => {
-                pen.apply(Params(params));
-                continue;
+    let mut col = Some(0_usize);
+    for piece in Pieces(&utf8(line)) {
+        match piece {
+            Piece::Text(text) => {
+                packer.in_pen(*pen).push_str(text);
+                col = col.filter(|_| text.is_ascii()).map(|col| col + text.len());
             }
-        };
-        for (index, word) in text.split('\t').enumerate() {
-            if index > 0 {
-                let from = col?;
-                let stop =
-                    Some((from + 1_usize).next_multiple_of(TAB_WIDTH)).filter(|&stop| stop < usize::from(cols))?;
-                packer.in_pen(Pen::default()).extend(std::iter::repeat_n(' ', stop - from));
-                col = Some(stop);
+            Piece::Control(b'\t') => {
+                let stop = Some((col? + 1).next_multiple_of(TAB_WIDTH)).filter(|&stop| stop < usize::from(cols))?;
+                packer.in_pen(Pen::default()).extend(std::iter::repeat_n(' ', stop - col.replace(stop)?));
             }
-            if !word.is_empty() {
-                packer.in_pen(pen).push_str(word);
-                col = col.filter(|_| word.is_ascii()).map(|col| col + word.len());
-            }
+            // The rest of the row is blank already, so only a colour would show.
+            Piece::Sequence(_, b'K') if pen.bg != Color::Default => return None,
+            _ => piece.apply_to(pen),
         }
     }
-    Some(packer.finish(false).packed + "\n")
+    out.extend_from_slice(packer.finish(false).packed.as_bytes());
+    out.push(b'\n');
+    Some(())
+}
+
+/// Copies a plain line that needs no packing, and moves `pen` on past it.
+pub fn copy(line: &[u8], pen: &mut Pen, out: &mut Vec<u8>) {
+    if *pen != Pen::default() {
+        let mut opening = String::new();
+        pen.write(&mut opening);
+        out.extend_from_slice(opening.as_bytes());
+    }
+    out.extend_from_slice(line);
+    match memchr::memrchr(0x1b, line).map(|last| &line[last + 1..]) {
+        None => {}
+        Some([b'[', b'm', ..] | [b'[', b'0', b'm', ..]) => *pen = Pen::default(),
+        Some(_) => Pieces(&utf8(line)).for_each(|piece| piece.apply_to(pen)),
+    }
 }

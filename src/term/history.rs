@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 
-use super::line::Row;
+use super::packed::Row;
 
 const BLOCK_BYTES: usize = 32 << 10;
 /// A longer line is broken, so that no line costs much to show.

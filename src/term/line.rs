@@ -1,100 +1,10 @@
-//! Styled text: packed as rows for keeping, and unpacked into a line of glyphs for reading.
-//!
-//! Packed text is UTF-8 with SGR sequences, and `CSI n L` where link `n` begins. It starts in the default pen. A plain
-//! line of a program's output is therefore packed already.
+//! A line unpacked into glyphs, for reading.
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use super::glyph;
-use super::params::{Params, number, push_number};
+use super::packed::{Packer, Piece, Pieces, Row, utf8};
 use super::pen::Pen;
-
-/// One row of a screen, packed. It ends in the default pen, so that wrapped rows can be laid end to end.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Row {
-    pub packed: String,
-    /// The line goes on in the next row.
-    pub wrapped: bool,
-}
-
-#[derive(Default)]
-pub struct Packer {
-    packed: String,
-    pen: Pen,
-}
-
-impl Packer {
-    pub fn with_capacity(bytes: usize) -> Self {
-        Self { packed: String::with_capacity(bytes), pen: Pen::default() }
-    }
-
-    /// Where to append text that is in `pen`.
-    pub fn in_pen(&mut self, pen: Pen) -> &mut String {
-        if pen.link != self.pen.link {
-            self.packed.push_str("\x1b[");
-            push_number(&mut self.packed, pen.link);
-            self.packed.push('L');
-            self.pen.link = pen.link;
-        }
-        if pen != self.pen {
-            pen.write(&mut self.packed);
-            self.pen = pen;
-        }
-        &mut self.packed
-    }
-
-    pub fn finish(mut self, wrapped: bool) -> Row {
-        self.in_pen(Pen::default());
-        Row { packed: self.packed, wrapped }
-    }
-}
-
-pub enum Piece<'a> {
-    Text(&'a [u8]),
-    /// The parameters of a sequence, and its last letter.
-    Sequence(&'a [u8], u8),
-}
-
-impl Piece<'_> {
-    pub fn apply_to(&self, pen: &mut Pen) {
-        match *self {
-            Self::Text(_) => {}
-            Self::Sequence(link, b'L') => pen.link = number(link),
-            Self::Sequence(params, _) => pen.apply(Params(params)),
-        }
-    }
-}
-
-/// Takes packed text apart.
-pub fn pieces(mut packed: &[u8]) -> impl Iterator<Item = Piece<'_>> {
-    std::iter::from_fn(move || {
-        if let Some(sequence) = packed.strip_prefix(b"\x1b") {
-            let sequence = sequence.get(1..)?;
-            let end = sequence.iter().position(|&byte| byte >= b'@')?;
-            packed = &sequence[end + 1..];
-            return Some(Piece::Sequence(&sequence[..end], sequence[end]));
-        }
-        let text = packed.split_off(..memchr::memchr(0x1b, packed).unwrap_or(packed.len()))?;
-        (!text.is_empty()).then_some(Piece::Text(text))
-    })
-}
-
-/// Appends the characters of packed text, without trailing blanks.
-pub fn push_plain(packed: &[u8], out: &mut String) {
-    let start = out.len();
-    for piece in pieces(packed) {
-        match piece {
-            Piece::Text(text) => match str::from_utf8(text) {
-                Ok(text) if text.is_ascii() => out.push_str(text),
-                _ => out.extend(String::from_utf8_lossy(text).chars().filter(|&c| glyph::width(c).is_some())),
-            },
-            Piece::Sequence(..) => {}
-        }
-    }
-    out.truncate(start + out[start..].trim_end_matches(' ').len());
-}
 
 #[derive(Clone, Debug)]
 pub struct Glyph {
@@ -130,18 +40,19 @@ impl Line {
     pub fn extend(&mut self, packed: &[u8]) {
         self.text.reserve(packed.len());
         self.glyphs.reserve(packed.len());
-        let mut pen = Pen::default();
-        for piece in pieces(packed) {
+        let (mut pen, mut apart) = (Pen::default(), false);
+        for piece in Pieces(&utf8(packed)) {
             match piece {
-                Piece::Text(text) => String::from_utf8_lossy(text).chars().for_each(|c| self.push(c, pen)),
+                Piece::Text(text) => text.chars().for_each(|c| self.push(c, pen, std::mem::take(&mut apart))),
+                Piece::Control(_) => apart = true,
                 Piece::Sequence(..) => piece.apply_to(&mut pen),
             }
         }
     }
 
-    pub fn push(&mut self, c: char, pen: Pen) {
+    fn push(&mut self, c: char, pen: Pen, apart: bool) {
         let Some(width) = glyph::width(c) else { return };
-        if !c.is_ascii()
+        if !(c.is_ascii() || apart)
             && let Some(last) = self.glyphs.last_mut()
             && let Some(joined) = glyph::joined_width(&self.text[last.bytes.clone()], last.width, c)
         {
@@ -217,7 +128,7 @@ impl Line {
         (0..self.height()).map(|row| {
             let mut packer = Packer::default();
             for glyph in self.within(self.row(row)) {
-                packer.in_pen(glyph.pen).push_str(self.text_of(glyph));
+                packer.push_glyph(self.text_of(glyph), glyph.pen);
             }
             packer.finish(row < self.breaks.len())
         })

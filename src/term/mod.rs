@@ -12,6 +12,7 @@ mod history;
 mod input;
 mod line;
 mod modes;
+mod packed;
 mod params;
 mod pen;
 mod picture;

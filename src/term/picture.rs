@@ -1,6 +1,6 @@
 //! The screen as it was last fit to be seen, and when each of its rows changed.
 
-use super::line::Row;
+use super::packed::Row;
 use super::screen::Screen;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -6,7 +6,7 @@ mod osc;
 mod query;
 mod scanner;
 
-use std::mem::take;
+use std::mem::{replace, take};
 
 use serde::{Deserialize, Serialize};
 
@@ -33,8 +33,9 @@ pub struct Emulator {
     pub version: u64,
     /// While a frame is held, the picture stays as it was before it.
     pub held_frame: Option<u64>,
+    in_frame: bool,
     scanner: Scanner,
-    /// Present while the cursor is at the start of a blank row, with only blank rows below it.
+    /// Plain lines wait only while the cursor is at the start of a blank row, with only blank rows below it.
     backlog: Option<Backlog>,
     colors: Colors,
     earlier_titles: Vec<String>,
@@ -72,6 +73,7 @@ impl Emulator {
             picture: Picture::default(),
             version: 1,
             held_frame: None,
+            in_frame: false,
             scanner: Scanner::default(),
             backlog: None,
             colors: Colors::default(),
@@ -177,27 +179,20 @@ impl Emulator {
         if pen == Pen::default() && memchr::memchr2(0x1b, b'\t', lines).is_none() {
             return self.screen.history.push_lines(lines);
         }
-        let has_tabs = memchr::memchr(b'\t', lines).is_some();
         let mut packed = Vec::with_capacity(lines.len());
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', lines) {
-            let line = &lines[start..=end];
-            if !(has_tabs && line.contains(&b'\t')) {
-                if pen != Pen::default() {
-                    let mut opening = String::new();
-                    pen.write(&mut opening);
-                    packed.extend_from_slice(opening.as_bytes());
-                }
-                packed.extend_from_slice(line);
-            } else if let Some(line) = backlog::without_tabs(line, pen, self.screen.size().cols) {
-                packed.extend_from_slice(line.as_bytes());
-            } else {
+            let (line, pen_before) = (&lines[start..=end], pen);
+            start = end + 1;
+            if !backlog::needs_packing(line) {
+                backlog::copy(line, &mut pen, &mut packed);
+            } else if backlog::pack(line, &mut pen, self.screen.size().cols, &mut packed).is_none() {
                 self.screen.history.push_lines(&take(&mut packed));
-                self.screen.settings.head.pen = pen;
+                self.screen.settings.head.pen = pen_before;
                 self.play(line);
                 self.screen.retire_rows_above();
+                pen = self.screen.settings.head.pen;
             }
-            (start, pen) = (end + 1, backlog::pen_after(line, pen));
         }
         self.screen.history.push_lines(&packed);
         self.screen.settings.head.pen = pen;
@@ -221,14 +216,14 @@ impl Emulator {
     /// A frame that ends within the bytes `ahead` is over before anyone can look, and so needs no holding.
     fn begin_frame(&mut self, ahead: &[u8]) {
         let ends = || memchr::memchr_iter(0x1b, ahead).any(|start| ahead[start..].starts_with(END_OF_FRAME));
-        if self.held_frame.is_none() && !ends() {
+        if !replace(&mut self.in_frame, true) && !ends() {
             self.take_picture();
             self.held_frame = Some(self.version);
         }
     }
 
     pub fn end_frame(&mut self) {
-        self.held_frame = None;
+        (self.in_frame, self.held_frame) = (false, None);
         self.changed();
     }
 

@@ -73,7 +73,7 @@ impl Emulator {
             (_, 6) => Some(settings.head.origin),
             (_, 7) => Some(settings.autowrap),
             (_, 47 | 1047 | 1049) => Some(self.screen.is_alternate()),
-            (_, 2026) => Some(self.held_frame.is_some()),
+            (_, 2026) => Some(self.in_frame),
             // Emoji sequences are always one glyph.
             (_, 2027) => Some(true),
             _ => Mode::from_repr(mode).map(|mode| self.modes.has(mode)),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::term::backlog::text_length;
+use crate::term::packed::{text_length, utf8};
 
 /// A longer sequence is dropped whole.
 const SEQUENCE_BYTES: usize = 256;
@@ -65,8 +65,7 @@ impl Scanner {
                         self.enter(State::Character);
                         self.held.extend(text.split_off(start..)?);
                     }
-                    let text = str::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text), Cow::Borrowed);
-                    return Some(Token::Text(text));
+                    return Some(Token::Text(utf8(text)));
                 }
                 State::Character => {
                     self.held.push(byte);
@@ -78,7 +77,7 @@ impl Scanner {
                     }
                     if error.is_none_or(|error| error.error_len().is_some()) {
                         self.state = State::Ground;
-                        return Some(Token::Text(String::from_utf8_lossy(&self.held)));
+                        return Some(Token::Text(utf8(&self.held)));
                     }
                 }
                 State::Osc | State::Dcs | State::Skipping { .. } => {

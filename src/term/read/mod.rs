@@ -9,7 +9,8 @@ mod view;
 use std::ops::{Range, RangeInclusive};
 
 use super::emulator::Emulator;
-use super::line::{self, Line, Row};
+use super::line::Line;
+use super::packed::{Row, push_plain};
 use super::{Cursor, Terminal};
 pub use draw::View;
 pub use link::{Link, Target};
@@ -46,7 +47,7 @@ fn overlap(one: &Span, other: &Span) -> bool {
 
 fn plain(row: &Row) -> String {
     let mut text = String::new();
-    line::push_plain(row.packed.as_bytes(), &mut text);
+    push_plain(row.packed.as_bytes(), &mut text);
     text
 }
 
@@ -107,10 +108,10 @@ impl Emulator {
     fn push_text(&self, number: u64, out: &mut String) {
         self.read(number, |packed, rows| {
             if rows.is_empty() {
-                return line::push_plain(packed, out);
+                return push_plain(packed, out);
             }
             let whole: Vec<u8> = packed.iter().copied().chain(rows.iter().flat_map(|row| row.packed.bytes())).collect();
-            line::push_plain(&whole, out);
+            push_plain(&whole, out);
         });
     }
 }

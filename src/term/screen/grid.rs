@@ -7,7 +7,8 @@ use std::ops::Range;
 use super::marks;
 use crate::term::Size;
 use crate::term::glyph::MARKS;
-use crate::term::line::{Line, Packer, Row};
+use crate::term::line::Line;
+use crate::term::packed::{Packer, Row};
 use crate::term::params::push_number;
 use crate::term::pen::{Color, Pen};
 
@@ -222,7 +223,7 @@ impl Grid {
         let mut packer = Packer::with_capacity(used.into());
         let mut col = 0;
         while let Some(cell) = self.cell(row, col).filter(|_| col < used) {
-            packer.in_pen(cell.pen).push_str(if cell.glyph.is_empty() { " " } else { &cell.glyph });
+            packer.push_glyph(if cell.glyph.is_empty() { " " } else { &cell.glyph }, cell.pen);
             col += cell.width;
         }
         packer.finish(wrapped)

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Size;
 use super::history::History;
-use super::line::Row;
+use super::packed::Row;
 use super::pen::Pen;
 use grid::Grid;
 pub use marks::LINK_NUMBERS;

@@ -3,8 +3,8 @@
 use super::{Grid, Head, Screen};
 use crate::term::Size;
 use crate::term::history::History;
-use crate::term::line::{Line, Row};
-use crate::term::pen::Pen;
+use crate::term::line::Line;
+use crate::term::packed::Row;
 
 impl Screen {
     pub fn resize(&mut self, size: Size) {
@@ -41,9 +41,7 @@ fn reflow(grid: &Grid, size: Size, head: &mut Head, history: &mut History) -> Gr
             continue;
         }
         line.trim();
-        for _ in line.width()..cursor_in_line.unwrap_or(0) {
-            line.push(' ', Pen::default());
-        }
+        line.extend(&b" ".repeat(cursor_in_line.unwrap_or(0_usize).saturating_sub(line.width())));
         line.wrap(size.cols);
         if let Some(col) = cursor_in_line.take() {
             let row = line.row_of(col);

@@ -15,7 +15,7 @@ fn output() -> impl Strategy<Value = Vec<u8>> {
     let piece = prop_oneof![
         60 => TEXT.prop_map(String::into_bytes),
         40 => Just(b"\r\n".to_vec()),
-        5 => Just(b"\t".to_vec()),
+        8 => "\t|\x1b\\[K".prop_map(String::into_bytes),
         1 => vec(0x80..=0xff_u8, 1..3),
         2 => SEQUENCE.prop_map(String::into_bytes),
     ];

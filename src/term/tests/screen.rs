@@ -104,6 +104,12 @@ fn each_kind_of_glyph_takes_its_own_width() {
 }
 
 #[test]
+fn emoji_in_cells_of_their_own_do_not_join() {
+    let buffer = drawn(&terminal(10, 2, "\x1b[3G🏽\x1b[7G🔬\r👍\x1b[5G👩\u{200d}"), None);
+    assert_eq!([0, 2, 4, 6].map(|col| buffer[(col, 0)].symbol()), ["👍", "🏽", "👩\u{200d}", "🔬"]);
+}
+
+#[test]
 fn a_glyph_that_does_not_fit_wraps_without_splitting_its_line() {
     for glyph in ["中", "❤\u{fe0f}"] {
         let terminal = terminal(4, 2, &format!("\r\nabc{glyph}"));
