@@ -1,8 +1,21 @@
 //! seatmux: a terminal in which one person runs a crew of coding agents. See docs/architecture.md.
 
 pub mod agent;
+pub mod cli;
+pub mod client;
+pub mod config;
+pub mod engine;
+pub mod git;
+pub mod keeper;
 pub mod model;
+pub mod paths;
+pub mod plan;
+pub mod server;
+pub mod store;
+pub mod system;
 pub mod term;
 pub mod ui;
+pub mod verb;
+pub mod wire;
 
 pub use model::{Error, ErrorKind, Result};

@@ -103,7 +103,7 @@ impl Model {
         }
         new.prompt.as_deref().map_or(Ok(()), check_message)?;
         let name = match new.name {
-            Some(name) => self.check_seat_name(new.workspace, &name).map(|()| name)?,
+            Some(name) => self.check_seat_name(Some(new.workspace), &name).map(|()| name)?,
             None => self.free_seat_name(new.workspace, &default_name(&new)),
         };
         let (role, briefed) = match (new.role, &new.agent) {
@@ -140,9 +140,9 @@ impl Model {
         Ok(id)
     }
 
-    fn check_seat_name(&self, workspace: WorkspaceId, name: &str) -> Result<()> {
+    pub fn check_seat_name(&self, workspace: Option<WorkspaceId>, name: &str) -> Result<()> {
         check_name("seat", name)?;
-        if self.seats_in(workspace).any(|seat| seat.name == name) {
+        if self.seats.iter().any(|seat| Some(seat.workspace) == workspace && seat.name == name) {
             let error = ErrorKind::Refused.because(format!("there is already a seat named {name:?}"));
             return Err(error.hint(format!("choose another name, or run `seatmux stop {name}`")));
         }
@@ -223,6 +223,17 @@ impl Model {
         }
     }
 
+    /// Lanes at work are blocked first, so that none seats a replacement.
+    pub fn close_all(&mut self) -> Vec<SeatId> {
+        let is_at_work = |task: &&Task| matches!(task.stage, Stage::Queued | Stage::Building | Stage::Checking | Stage::Verifying);
+        for task in self.tasks.iter().filter(is_at_work).map(|task| task.id).collect::<Vec<_>>() {
+            self.block(task, "the server was stopped".into());
+        }
+        let seats: Vec<_> = self.seats.iter().map(|seat| seat.id).collect();
+        seats.iter().for_each(|&seat| self.close(seat, Ending::Everything));
+        seats
+    }
+
     /// Starts an exited or stopped seat again, an agent with its conversation.
     pub fn resume(&mut self, id: SeatId, prompt: Option<String>) -> Result<()> {
         if let Some(seat) = self.seats.get(id).filter(|seat| seat.exit.is_none()) {
@@ -244,7 +255,7 @@ impl Model {
 
     pub fn rename(&mut self, id: SeatId, name: &str) -> Result<()> {
         let Some(seat) = self.seats.get(id).filter(|seat| seat.name != name) else { return Ok(()) };
-        self.check_seat_name(seat.workspace, name)?;
+        self.check_seat_name(Some(seat.workspace), name)?;
         self.record_seat(id, "renamed", name);
         self.seats.edit(id).into_iter().for_each(|seat| seat.name = name.into());
         Ok(())

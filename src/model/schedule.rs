@@ -54,12 +54,18 @@ impl Model {
         }
     }
 
+    fn open_lanes(&self) -> impl Iterator<Item = &Task> {
+        self.tasks.iter().filter(|task| !task.has_ended() && task.stage != Stage::Queued)
+    }
+
+    /// A lane that waits for a person frees its slot, but such lanes must not pile up.
+    pub fn free_slots(&self) -> usize {
+        let waiting = self.open_lanes().filter(|task| matches!(task.stage, Stage::Cosigned | Stage::Blocked)).count();
+        if waiting < SLOTS { SLOTS.saturating_sub(self.open_lanes().count() - waiting) } else { 0 }
+    }
+
     fn startable(&self) -> Vec<TaskId> {
-        let is_open = |task: &&Task| !task.has_ended() && task.stage != Stage::Queued;
-        let mut open: Vec<&Task> = self.tasks.iter().filter(is_open).collect();
-        // A lane that waits for a person frees its slot, but such lanes must not pile up.
-        let waiting = open.iter().filter(|task| matches!(task.stage, Stage::Cosigned | Stage::Blocked)).count();
-        let free = if waiting < SLOTS { SLOTS.saturating_sub(open.len() - waiting) } else { 0 };
+        let (mut open, free) = (self.open_lanes().collect::<Vec<_>>(), self.free_slots());
         let stages: HashMap<_, _> = self.tasks.iter().map(|task| ((task.workspace, &task.name), task.stage)).collect();
         let mut startable = Vec::new();
         for task in self.tasks.iter().filter(|task| task.stage == Stage::Queued) {

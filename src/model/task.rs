@@ -143,7 +143,7 @@ impl Task {
         self.lane.builder_agent.vendor == self.lane.verifier_agent.vendor
     }
 
-    pub(super) fn is_at(&self, stage: Stage, commit: &Commit) -> bool {
+    pub fn is_at(&self, stage: Stage, commit: &Commit) -> bool {
         self.stage == stage && self.lane.handed_in.as_ref().is_some_and(|handed_in| handed_in.commit == *commit)
     }
 }

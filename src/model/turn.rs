@@ -57,6 +57,18 @@ impl Seat {
         }
     }
 
+    pub fn check_takes(&self, message: &str) -> Result<()> {
+        let name = &self.name;
+        if let Some(exit) = &self.exit {
+            let error = ErrorKind::Refused.because(format!("{name} has exited ({exit})"));
+            return Err(error.hint(format!("bring it back with `seatmux resume {name}`")));
+        }
+        if self.queue.len() >= MOST_QUEUED {
+            return Err(ErrorKind::Refused.because(format!("{name} has {MOST_QUEUED} messages waiting, which is the limit")));
+        }
+        check_message(message)
+    }
+
     /// How many messages have not gone in yet.
     pub fn waiting_messages(&self) -> usize {
         self.queue.len() - usize::from(self.evidence.turn_under_way)
@@ -65,18 +77,7 @@ impl Seat {
 
 impl Model {
     pub fn send(&mut self, id: SeatId, text: String, from: Actor) -> Result<TurnId> {
-        check_message(&text)?;
-        let seat = self.seats.get(id).ok_or_else(|| ErrorKind::NotFound.because("that seat is gone"))?;
-        let name = &seat.name;
-        if let Some(exit) = &seat.exit {
-            let error = ErrorKind::Refused.because(format!("{name} has exited ({exit})"));
-            return Err(error.hint(format!("bring it back with `seatmux resume {name}`")));
-        }
-        if seat.queue.len() >= MOST_QUEUED {
-            return Err(
-                ErrorKind::Refused.because(format!("{name} has {MOST_QUEUED} messages waiting, which is the limit"))
-            );
-        }
+        self.seats.get(id).ok_or_else(|| ErrorKind::NotFound.because("that seat is gone"))?.check_takes(&text)?;
         self.record_seat(id, "sent", format!("from {}: {}", self.actor_name(from), headline(&text, 120)));
         Ok(self.queue_turn(id, text))
     }

@@ -1,0 +1,86 @@
+//! The command line: it finds the verb, sends it to the server, and prints what comes back.
+
+mod demo;
+mod mcp;
+mod parse;
+mod plumbing;
+mod prompt;
+
+use std::io::{IsTerminal, Write};
+use std::process::ExitCode;
+
+use crate::keeper::{self, KEEPER_ARGUMENT, SERVER_ARGUMENT};
+use crate::model::{Context, Error, ErrorKind, Result};
+use crate::paths::Paths;
+use crate::verb::{self, Local, Run, Verb, Who};
+use crate::wire::{Link, Output, Request, Response};
+use crate::{client, server};
+
+pub fn main() -> ExitCode {
+    let words: Vec<String> = match std::env::args_os().skip(1).map(|word| word.into_string()).collect() {
+        Ok(words) => words,
+        Err(word) => return fail(&ErrorKind::Usage.because(format!("the argument {word:?} is not UTF-8")), false),
+    };
+    let outcome = match words.first().map(String::as_str) {
+        Some(KEEPER_ARGUMENT) => Paths::find().and_then(|paths| keeper::run(&paths)).map(|()| 0),
+        Some(SERVER_ARGUMENT) => Paths::find().and_then(server::run).map(|()| 0),
+        Some(demo::AGENT_ARGUMENT) => demo::play_agent(&words[1..]).map(|()| 0),
+        _ => parse::parse(&words).and_then(|(verb, request)| run(verb, request)),
+    };
+    outcome.map_or_else(|error| fail(&error, parse::wants_json(&words)), ExitCode::from)
+}
+
+fn run(verb: &Verb, mut request: Request) -> Result<u8> {
+    let output = match (verb.run, verb.name) {
+        (Run::Local(Local::Attach), _) => return client::attach(request),
+        (Run::Local(Local::Demo), _) => return demo::run(request.json),
+        (Run::Local(Local::Mcp), _) => return mcp::serve(),
+        _ if verb.who == Who::Plumbing => return plumbing::run(request),
+        (_, "guide") => verb::guide().into_output(request.json),
+        (_, "server status" | "server stop") => {
+            exchange(keeper::connect()?.ok_or_else(|| ErrorKind::NotFound.because("no server is running"))?, &request)?
+        }
+        _ => {
+            request.interactive = !request.json && std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+            exchange(keeper::connect_or_start()?, &request)?
+        }
+    };
+    if !output.text.is_empty() {
+        print_line(std::io::stdout(), &output.text);
+    }
+    Ok(output.status)
+}
+
+fn lost_server(cause: std::io::Error) -> Error {
+    ErrorKind::Failed.because(format!("the server went away before it answered: {cause}")).hint("look whether it happened, then try again")
+}
+
+fn exchange(mut link: Link, request: &Request) -> Result<Output> {
+    link.send(request, None).map_err(lost_server)?;
+    loop {
+        match link.receive().map_err(lost_server)? {
+            Response::Prompt(asked) => link.send(&prompt::ask(&asked)?, None).cannot("answer the server")?,
+            Response::Done(outcome) => return outcome,
+        }
+    }
+}
+
+/// Text from agents and files must not act on a terminal. A reader that has gone, such as `head`, is no error.
+fn print_line(mut stream: impl Write + IsTerminal, text: &str) {
+    let is_control = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
+    let mut line = if stream.is_terminal() { text.replace(is_control, "\u{fffd}") } else { text.into() };
+    line.push('\n');
+    _ = stream.write_all(line.as_bytes());
+}
+
+fn describe(error: &Error) -> String {
+    format!("error: {}{}", error.message, error.hint.as_ref().map(|hint| format!("\nhint: {hint}")).unwrap_or_default())
+}
+
+fn fail(error: &Error, as_json: bool) -> ExitCode {
+    match as_json {
+        true => print_line(std::io::stdout(), &serde_json::json!({ "error": error }).to_string()),
+        false => print_line(std::io::stderr(), &describe(error)),
+    }
+    error.kind.exit_status().into()
+}

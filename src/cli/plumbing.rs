@@ -1,0 +1,46 @@
+//! The verbs that seatmux has agents and shells call. Neither may ever be the reason that an agent fails.
+
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use serde_json::Value;
+
+use super::exchange;
+use crate::config::Settings;
+use crate::keeper;
+use crate::model::{Context, Result};
+use crate::paths::Paths;
+use crate::wire::{Output, Request};
+
+pub fn run(request: Request) -> Result<u8> {
+    if request.verb == "launch" { launch(request) } else { Ok(hook(request)) }
+}
+
+fn send(request: &Request) -> Option<Output> {
+    exchange(keeper::connect().ok()??, request).ok()
+}
+
+/// It prints nothing, since the agent would give that to its model.
+fn hook(mut request: Request) -> u8 {
+    request.origin.env.clear();
+    request.args.insert("payload".into(), std::io::read_to_string(std::io::stdin()).ok().into());
+    send(&request);
+    0
+}
+
+/// Becomes the agent, with our hooks if the server gives them, and else just as it was typed.
+fn launch(mut request: Request) -> Result<u8> {
+    request.args.insert("pid".into(), std::process::id().into());
+    request.json = true;
+    let told = send(&request).and_then(|output| serde_json::from_str(&output.text).ok());
+    let (argv, env): (Vec<String>, Vec<(String, String)>) = told.unwrap_or_else(|| (as_typed(&request), Vec::new()));
+    let program = argv.first().map_or("", String::as_str);
+    Err(Command::new(program).args(argv.iter().skip(1)).envs(env).exec()).cannot(format!("run {program}"))
+}
+
+fn as_typed(request: &Request) -> Vec<String> {
+    let name = request.args.get("agent").and_then(Value::as_str).unwrap_or_default();
+    let configured = || Ok::<_, crate::Error>(Settings::load(&Paths::find()?.config_file())?.agents.get(name)?.program().to_owned());
+    let typed = request.args.get("typed").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+    std::iter::once(configured().unwrap_or_else(|_| name.into())).chain(typed.map(String::from)).collect()
+}

@@ -1,0 +1,51 @@
+//! The user's `config.toml`, and all that is built from it.
+
+pub mod file;
+pub mod project;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::agent::{Agents, Override, Price, Prices};
+use crate::model::{Error, Result};
+use crate::term::HistoryLimit;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub theme: Option<String>,
+    /// Without it, `$SHELL`.
+    pub shell: Option<String>,
+    history_lines: Option<usize>,
+    history_bytes: Option<usize>,
+    agents: BTreeMap<String, Override>,
+    prices: BTreeMap<String, Price>,
+}
+
+impl Config {
+    pub fn history_limit(&self) -> HistoryLimit {
+        let usual = HistoryLimit::default();
+        HistoryLimit { lines: self.history_lines.unwrap_or(usual.lines), bytes: self.history_bytes.unwrap_or(usual.bytes) }
+    }
+}
+
+pub struct Settings {
+    pub config: Config,
+    pub agents: Agents,
+    pub prices: std::sync::Arc<Prices>,
+}
+
+impl Settings {
+    pub fn load(path: &Path) -> Result<Self> {
+        Self::parse(path, &file::read_text(path)?.unwrap_or_default())
+    }
+
+    pub fn parse(path: &Path, text: &str) -> Result<Self> {
+        let config: Config = file::parse_toml(path, text)?;
+        let in_file = |error: Error| Error { message: format!("{}: {}", path.display(), error.message), ..error };
+        let agents = Agents::new(&config.agents).map_err(in_file)?;
+        Ok(Self { agents, prices: Prices::new(&config.prices).into(), config })
+    }
+}

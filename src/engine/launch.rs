@@ -1,0 +1,171 @@
+//! The command line and the environment with which a seat's program starts.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use super::Engine;
+use crate::agent::{self, Agent, Invocation, Launch};
+use crate::git::Git;
+use crate::keeper::Start;
+use crate::log;
+use crate::model::*;
+use crate::wire::{self, Env};
+
+/// Linux takes 128 kB in one argument. A longer first prompt is typed instead.
+const LONGEST_ARGUMENT: usize = 96 << 10;
+
+/// They describe the terminal or the folder that the caller was in, which is not the seat's.
+const OUTER_VARIABLES: &[&str] = &[
+    "TMUX", "TMUX_PANE", "STY", "ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME", "KITTY_WINDOW_ID", "WEZTERM_PANE",
+    "ITERM_SESSION_ID", "VTE_VERSION", "LC_TERMINAL", "COLUMNS", "LINES", "OLDPWD",
+];
+
+/// They live only in memory, since they hold secrets.
+pub struct Environments {
+    of_seats: HashMap<SeatId, Rc<Env>>,
+    of_workspaces: HashMap<WorkspaceId, Rc<Env>>,
+    of_server: Rc<Env>,
+}
+
+impl Default for Environments {
+    fn default() -> Self {
+        Self { of_seats: HashMap::new(), of_workspaces: HashMap::new(), of_server: cleaned(wire::own_env()) }
+    }
+}
+
+fn cleaned(mut env: Env) -> Rc<Env> {
+    agent::scrub(&mut env);
+    env.retain(|name, _| !OUTER_VARIABLES.iter().chain(&wire::SEAT_VARIABLES).any(|outer| outer == name));
+    env.into()
+}
+
+pub fn hire(agent: &Agent) -> Hire {
+    Hire { name: agent.name.clone(), vendor: agent.vendor.clone(), reports: agent.reports(), ..Hire::default() }
+}
+
+pub fn is_installed(program: &str, env: &Env, cwd: &Path) -> bool {
+    which::which_in(program, env.get("PATH"), cwd).is_ok()
+}
+
+fn instructions(seat: &Seat) -> &'static str {
+    match seat.role {
+        _ if !seat.briefed => include_str!("../../assets/roles/none.md"),
+        Role::Chief | Role::Orchestrator => include_str!("../../assets/roles/orchestrator.md"),
+        Role::Planner => include_str!("../../assets/roles/planner.md"),
+        Role::Builder => include_str!("../../assets/roles/builder.md"),
+        Role::Verifier => include_str!("../../assets/roles/verifier.md"),
+        Role::Advisor => include_str!("../../assets/roles/advisor.md"),
+        Role::Shell => "",
+    }
+}
+
+impl Engine {
+    /// What the engine starts in this workspace gets this environment.
+    pub fn set_environment(&self, workspace: WorkspaceId, env: Env) {
+        self.environments.borrow_mut().of_workspaces.insert(workspace, cleaned(env));
+    }
+
+    pub fn set_seat_environment(&self, seat: SeatId, env: Env) {
+        self.environments.borrow_mut().of_seats.insert(seat, cleaned(env));
+    }
+
+    pub(super) fn environment(&self, workspace: WorkspaceId) -> Rc<Env> {
+        let environments = self.environments.borrow();
+        environments.of_workspaces.get(&workspace).unwrap_or(&environments.of_server).clone()
+    }
+
+    pub fn git(&self, workspace: WorkspaceId, folder: &Path) -> Git {
+        Git::new(folder, self.environment(workspace))
+    }
+
+    pub(super) fn forget_environment(&self, seat: SeatId) {
+        self.environments.borrow_mut().of_seats.remove(&seat);
+    }
+
+    pub(super) fn prepare_shells(&self) {
+        let prepared = agent::shell::prepare(&self.paths.shell_support(), &self.binary, &self.settings().agents);
+        prepared.unwrap_or_else(|error| log!("{error}"));
+    }
+
+    /// What the keeper needs to start the seat, and whether that includes its first turn.
+    pub(super) fn start_order(&self, seat: &Seat, size: crate::term::Size) -> Result<(Start, bool)> {
+        let (settings, mut env) = (self.settings(), self.seat_environment(seat));
+        let mut has_turn = false;
+        let invocation = match (&seat.program, &seat.agent) {
+            (Program::Command(argv), _) => Invocation { argv: argv.clone(), env: Vec::new() },
+            (Program::Agent, Some(hired)) => {
+                let agent = settings.agents.get(&hired.name)?;
+                let prompt = self.model().first_turn(seat.id).map(|turn| turn.text.clone());
+                let prompt = prompt.filter(|text| agent.takes_prompt() && text.len() < LONGEST_ARGUMENT && !text.contains('\0'));
+                has_turn = prompt.is_some();
+                let resume = seat.conversation.as_ref().filter(|past| past.transcript.exists()).map(|past| past.id.clone());
+                let has_own_prompt = |task| self.model().charter(&self.model().tasks[task]).rules.prompts.contains_key(&seat.role);
+                let calls_skill = resume.is_none() && seat.task.is_some_and(has_own_prompt);
+                agent.launch(&Launch { name: seat.name.clone(), prompt, resume, calls_skill, ..self.launch(seat, hired, env.clone()) })?
+            }
+            _ => {
+                let shell = settings.config.shell.as_ref().or(env.get("SHELL")).filter(|shell| !shell.is_empty());
+                agent::shell::invocation(&self.paths.shell_support(), shell.map_or("/bin/sh", String::as_str), &env)
+            }
+        };
+        env.extend(invocation.env);
+        Ok((Start { seat: seat.id, argv: invocation.argv, env, cwd: seat.cwd.clone(), cols: size.cols, rows: size.rows }, has_turn))
+    }
+
+    /// A person has typed an agent's command into the seat's shell, as process `pid`. This is what to run instead.
+    pub fn launch_typed(&self, id: SeatId, pid: u32, agent: &str, typed: Vec<String>, env: Env) -> Result<Invocation> {
+        let settings = self.settings();
+        let agent = settings.agents.get(agent)?;
+        let pane = self.pane(id).filter(|_| agent.converses(&typed));
+        let pane = pane.ok_or_else(|| ErrorKind::Refused.because("this starts no conversation in a seat"))?;
+        pane.shell_is_replaced.set(pane.pid() == Some(pid));
+        pane.draft.set(0);
+        self.catch_up(id);
+        self.change(|model| {
+            model.agent_left(id);
+            model.agent_arrived(id, hire(agent));
+        });
+        let model = self.model();
+        let seat = model.seats.get(id).ok_or_else(|| ErrorKind::NotFound.because("that seat is gone"))?;
+        agent.launch(&Launch { typed, ..self.launch(seat, &hire(agent), env) })
+    }
+
+    fn launch(&self, seat: &Seat, hired: &Hire, env: Env) -> Launch {
+        Launch {
+            seatmux: self.binary.clone(),
+            model: hired.model.clone(),
+            effort: hired.effort.clone(),
+            permissions: hired.permissions,
+            instructions: instructions(seat).trim_end().into(),
+            verbs: (self.verbs_of)(seat.role),
+            env,
+            ..Launch::default()
+        }
+    }
+
+    fn seat_environment(&self, seat: &Seat) -> Env {
+        let own = self.environments.borrow().of_seats.get(&seat.id).cloned();
+        let mut env = Env::clone(&own.unwrap_or_else(|| self.environment(seat.workspace)));
+        let ours = self.paths.shell_support().join("bin").to_string_lossy().into_owned();
+        let theirs = env.get("PATH").map_or("/usr/local/bin:/usr/bin:/bin", String::as_str);
+        let path = std::iter::once(ours.as_str()).chain(theirs.split(':').filter(|folder| *folder != ours)).collect::<Vec<_>>();
+        let set = [
+            ("PATH", path.join(":")),
+            ("PWD", seat.cwd.to_string_lossy().into()),
+            ("TERM", "xterm-256color".into()),
+            ("COLORTERM", "truecolor".into()),
+            ("TERM_PROGRAM", "seatmux".into()),
+            ("TERM_PROGRAM_VERSION", wire::VERSION.into()),
+            (wire::SEAT_VARIABLE, seat.name.clone()),
+        ];
+        let task = seat.task.map(|task| (wire::TASK_VARIABLE, self.model().tasks[task].name.clone()));
+        env.extend(set.into_iter().chain(self.marks(seat.id)).chain(task).map(|(name, value)| (name.into(), value)));
+        env
+    }
+
+    /// The variables by which any process can be traced to the seat that started it.
+    pub(super) fn marks(&self, seat: SeatId) -> [(&'static str, String); 2] {
+        [(wire::SOCKET_VARIABLE, self.socket.to_string_lossy().into()), (wire::SEAT_ID_VARIABLE, seat.to_string())]
+    }
+}

@@ -1,0 +1,218 @@
+//! The running crew: it steps the model, saves what changed, and then carries out the effects.
+//!
+//! All of it lives on one thread, so a key or a byte of output takes no lock and crosses no channel.
+
+mod count;
+mod deliver;
+mod lane;
+mod launch;
+mod pane;
+mod process;
+mod pulse;
+mod pump;
+mod script;
+mod settings;
+mod watch;
+
+use std::cell::{Cell, Ref, RefCell};
+use std::collections::{HashMap, HashSet};
+use std::ops::Deref;
+use std::os::unix::net::UnixListener;
+use std::path::PathBuf;
+use std::rc::{Rc, Weak};
+use std::time::SystemTime;
+
+use tokio::sync::{Notify, mpsc};
+use tokio::task::spawn_local;
+
+pub use self::launch::{hire, is_installed};
+pub use self::pane::Pane;
+pub use self::process::Inheritance;
+pub use self::watch::{News, Watcher};
+use crate::keeper::Order;
+use crate::model::*;
+use crate::paths::Paths;
+use crate::store::Store;
+use crate::term::{Colors, Size};
+
+/// Writes a line to the server's log. Unlike `eprintln!`, it survives a full disk.
+#[macro_export]
+macro_rules! log {
+    ($($text:tt)*) => {
+        _ = std::io::Write::write_all(&mut std::io::stderr(), format!("{} {}\n", jiff::Timestamp::now(), format_args!($($text)*)).as_bytes())
+    };
+}
+
+#[derive(Clone)]
+pub struct Engine(Rc<Parts>);
+
+pub struct Parts {
+    pub paths: Paths,
+    pub store: Store,
+    socket: PathBuf,
+    binary: PathBuf,
+    /// The verbs that a role may use, which its agent is allowed in advance.
+    verbs_of: fn(Role) -> Vec<String>,
+    model: RefCell<Model>,
+    panes: RefCell<HashMap<SeatId, Rc<Pane>>>,
+    settings: RefCell<settings::Loaded>,
+    environments: RefCell<launch::Environments>,
+    colors: RefCell<Colors>,
+    keeper: mpsc::UnboundedSender<Order>,
+    watchers: RefCell<Vec<Weak<Watcher>>>,
+    /// How many commits are under way.
+    commits: Cell<usize>,
+    /// Closed seats whose processes are being ended.
+    endings: RefCell<HashSet<SeatId>>,
+    lanes: RefCell<HashMap<TaskId, Rc<tokio::sync::Mutex<()>>>>,
+    pulse: pulse::Pulse,
+    changed: Notify,
+    stop: Notify,
+}
+
+impl Deref for Engine {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.0
+    }
+}
+
+pub fn now() -> Time {
+    Time(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64)
+}
+
+impl Engine {
+    /// Takes up where the last server left off.
+    pub fn start(
+        paths: Paths,
+        (store, model): (Store, Model),
+        inheritance: Inheritance,
+        verbs_of: fn(Role) -> Vec<String>,
+    ) -> Result<(Self, UnixListener)> {
+        let (keeper, orders) = mpsc::unbounded_channel();
+        let engine = Self(Rc::new(Parts {
+            socket: paths.socket()?,
+            binary: std::env::current_exe().cannot("find the seatmux binary")?,
+            settings: settings::Loaded::new(&paths.config_file())?.into(),
+            model: model.into(),
+            paths,
+            store,
+            verbs_of,
+            keeper,
+            panes: Default::default(),
+            environments: Default::default(),
+            colors: Default::default(),
+            watchers: Default::default(),
+            commits: Default::default(),
+            endings: Default::default(),
+            lanes: Default::default(),
+            pulse: Default::default(),
+            changed: Notify::new(),
+            stop: Notify::new(),
+        }));
+        engine.prepare_shells();
+        engine.take_over(inheritance.seats);
+        spawn_local(engine.clone().serve_keeper(inheritance.link, orders));
+        spawn_local(engine.clone().beat());
+        spawn_local(engine.clone().follow_config());
+        Ok((engine, inheritance.listener))
+    }
+
+    /// Never hold it across an await or a [`Engine::change`].
+    pub fn model(&self) -> Ref<'_, Model> {
+        self.model.borrow()
+    }
+
+    pub fn pane(&self, seat: SeatId) -> Option<Rc<Pane>> {
+        self.panes.borrow().get(&seat).cloned()
+    }
+
+    /// Applies an event to the model. Its effects run once the change is saved.
+    pub fn change<T>(&self, event: impl FnOnce(&mut Model) -> T) -> T {
+        let (outcome, Change { rows, ledger, effects, rearranged }) = self.model.borrow_mut().step(now(), event);
+        if rows.is_empty() && effects.is_empty() {
+            return outcome;
+        }
+        rearranged.into_iter().for_each(|workspace| self.fit_panes(workspace));
+        self.commits.update(|count| count + 1);
+        let (commit, engine) = (self.store.commit(rows, ledger), self.clone());
+        spawn_local(async move {
+            // On a full disk the crew must still be able to go on, and to stop.
+            if let Err(error) = commit.await {
+                log!("{error}");
+            }
+            effects.into_iter().for_each(|effect| engine.run(effect));
+            engine.commits.update(|count| count - 1);
+            engine.changed.notify_waiters();
+        });
+        self.announce_state();
+        outcome
+    }
+
+    fn run(&self, effect: Effect) {
+        let engine = self.clone();
+        match effect {
+            Effect::Start(seat) => self.start_seat(seat),
+            Effect::End { seat, pid, how } => self.end_seat(seat, pid, how),
+            Effect::Deliver { seat, turn } => self.deliver(seat, turn),
+            Effect::PressEnter { seat, turn } => self.press_enter(seat, turn),
+            Effect::Wake { seat, at } => drop(spawn_local(async move {
+                tokio::time::sleep(at.plus(std::time::Duration::from_millis(1)).since(now())).await;
+                engine.change(|model| model.wake(seat));
+            })),
+            Effect::Prepare(task) => drop(spawn_local(engine.prepare_lane(task))),
+            Effect::Check { task, commit } => drop(spawn_local(engine.check_lane(task, commit))),
+            Effect::Merge { task, commit } => drop(spawn_local(engine.merge_lane(task, commit))),
+        }
+    }
+
+    /// Gives each of the workspace's seats a terminal of its pane's size.
+    fn fit_panes(&self, workspace: WorkspaceId) {
+        let limit = self.settings().config.history_limit();
+        for (seat, (cols, rows)) in self.model().workspaces[workspace].canvas.pty_sizes() {
+            let size = Size { cols, rows };
+            let new = || Rc::new(Pane::new(size, limit, self.colors.borrow().clone()));
+            self.panes.borrow_mut().entry(seat).or_insert_with(new).resize(size);
+        }
+    }
+
+    /// The colours with which panes answer a program that asks.
+    pub fn set_colors(&self, colors: Colors) {
+        self.panes.borrow().values().for_each(|pane| pane.set_colors(colors.clone()));
+        self.colors.replace(colors);
+    }
+
+    /// Waits until `test` finds what it looks for in the model.
+    pub async fn until<T>(&self, mut test: impl FnMut(&Model) -> Option<T>) -> T {
+        loop {
+            if let Some(found) = test(&self.model()) {
+                return found;
+            }
+            self.changed.notified().await;
+        }
+    }
+
+    /// Waits until every change so far is saved, and its effects have begun.
+    pub async fn saved(&self) {
+        if self.commits.get() > 0 {
+            // Jobs run in order, so an empty commit ends after all that came before it.
+            _ = self.store.commit(Vec::new(), Vec::new()).await;
+            tokio::task::yield_now().await;
+        }
+    }
+
+    /// Waits until the processes of these closed seats are gone.
+    pub async fn ended(&self, seats: &[SeatId]) {
+        let is_gone = |seat| self.pane(seat).is_none() && !self.endings.borrow().contains(&seat);
+        self.until(|model| seats.iter().all(|&seat| is_gone(seat) || model.seats.get(seat).is_some()).then_some(())).await;
+    }
+
+    pub fn stop(&self) {
+        self.stop.notify_one();
+    }
+
+    pub async fn stopped(&self) {
+        self.stop.notified().await;
+    }
+}

@@ -1,0 +1,146 @@
+//! One seat's terminal and PTY.
+
+use std::cell::{Cell, Ref, RefCell};
+use std::collections::VecDeque;
+use std::os::fd::{AsFd, OwnedFd};
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Instant;
+
+use rustix::io::Errno;
+use rustix::termios::{Winsize, tcgetpgrp, tcsetwinsize};
+use tokio::io::unix::AsyncFd;
+use tokio::sync::Notify;
+use tokio::task::AbortHandle;
+
+use super::count::Counter;
+use crate::system;
+use crate::term::{Colors, HistoryLimit, Size, Terminal};
+
+/// Input for a program that never reads is dropped past this, so that it blocks nobody.
+const MOST_UNREAD_INPUT: usize = 16 << 20;
+
+pub struct Pane {
+    pub(super) terminal: RefCell<Terminal>,
+    pub(super) process: RefCell<Option<Process>>,
+    /// Input that the PTY has not taken yet.
+    pub(super) backlog: RefCell<VecDeque<u8>>,
+    pub(super) backlog_grew: Notify,
+    /// The last output that was no echo of a person's key.
+    pub(super) last_output: Cell<Instant>,
+    pub(super) last_key: Cell<Option<Instant>>,
+    /// About how many characters a person has typed and not sent.
+    pub(super) draft: Cell<usize>,
+    /// Its shell has given its own process to an agent, with `exec`.
+    pub(super) shell_is_replaced: Cell<bool>,
+    pub(super) announced_folder: RefCell<Option<PathBuf>>,
+    pub(super) counter: Counter,
+}
+
+pub(super) struct Process {
+    pub pid: u32,
+    pub pty: Rc<AsyncFd<OwnedFd>>,
+    pub pump: AbortHandle,
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.pump.abort();
+    }
+}
+
+impl Pane {
+    pub(super) fn new(size: Size, limit: HistoryLimit, colors: Colors) -> Self {
+        let mut terminal = Terminal::new(size, limit);
+        terminal.set_colors(colors);
+        Self {
+            terminal: terminal.into(),
+            process: None.into(),
+            backlog: Default::default(),
+            backlog_grew: Notify::new(),
+            last_output: Instant::now().into(),
+            last_key: None.into(),
+            draft: 0.into(),
+            shell_is_replaced: false.into(),
+            announced_folder: None.into(),
+            counter: Counter::default(),
+        }
+    }
+
+    pub fn terminal(&self) -> Ref<'_, Terminal> {
+        self.terminal.borrow()
+    }
+
+    pub(super) fn pid(&self) -> Option<u32> {
+        self.process.borrow().as_ref().map(|process| process.pid)
+    }
+
+    fn foreground(&self) -> Option<u32> {
+        let group = tcgetpgrp(self.process.borrow().as_ref()?.pty.as_fd()).ok()?;
+        Some(group.as_raw_pid().unsigned_abs())
+    }
+
+    /// Its shell has given the terminal to a job.
+    pub fn has_job(&self) -> bool {
+        self.shell_is_replaced.get() || self.foreground().is_some_and(|group| Some(group) != self.pid())
+    }
+
+    /// The folder that its program is in now.
+    pub fn folder(&self) -> Option<PathBuf> {
+        let of_process = self.foreground().into_iter().chain(self.pid()).find_map(system::folder_of);
+        // The announced one keeps the user's symlinks, but may be stale or on another machine.
+        let announced = self.announced_folder.borrow().clone();
+        announced.filter(|folder| folder.canonicalize().is_ok_and(|real| of_process.as_ref().is_none_or(|at| *at == real))).or(of_process)
+    }
+
+    pub(super) fn resize(&self, size: Size) {
+        if self.terminal().size() != size {
+            self.terminal.borrow_mut().resize(size);
+            self.tell_size();
+        }
+    }
+
+    pub(super) fn tell_size(&self) {
+        let Size { cols, rows } = self.terminal().size();
+        if let Some(process) = &*self.process.borrow() {
+            _ = tcsetwinsize(&*process.pty, Winsize { ws_row: rows, ws_col: cols, ws_xpixel: 0, ws_ypixel: 0 });
+        }
+    }
+
+    pub(super) fn set_colors(&self, colors: Colors) {
+        self.terminal.borrow_mut().set_colors(colors);
+        self.send_replies();
+    }
+
+    pub(super) fn send_replies(&self) {
+        let replies = self.terminal.borrow_mut().take_replies();
+        self.write(&replies);
+    }
+
+    /// Never blocks: what the PTY will not take now, the pump writes later.
+    pub(super) fn write(&self, bytes: &[u8]) {
+        let queued = self.backlog.borrow().len();
+        if bytes.is_empty() || queued > MOST_UNREAD_INPUT {
+            return;
+        }
+        self.backlog.borrow_mut().extend(bytes);
+        if queued == 0 && !self.flush() {
+            self.backlog_grew.notify_one();
+        }
+    }
+
+    /// Says whether the backlog is empty now.
+    pub(super) fn flush(&self) -> bool {
+        let (process, mut backlog) = (self.process.borrow(), self.backlog.borrow_mut());
+        while !backlog.is_empty() {
+            match process.as_ref().map(|process| rustix::io::write(&*process.pty, backlog.as_slices().0)) {
+                Some(Ok(count)) => drop(backlog.drain(..count)),
+                Some(Err(Errno::AGAIN)) => return false,
+                Some(Err(Errno::INTR)) => {}
+                Some(Err(_)) | None => backlog.clear(),
+            }
+        }
+        backlog.shrink_to(256);
+        true
+    }
+}

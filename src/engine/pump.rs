@@ -1,0 +1,101 @@
+//! Output's way from a PTY into its terminal. Each pane reads one bounded share at a time, so a flood slows only its writer.
+
+use std::cell::RefCell;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use rustix::io::Errno;
+use tokio::io::unix::AsyncFd;
+
+use super::{Engine, Pane};
+use crate::model::SeatId;
+use crate::term::Event;
+
+const SHARE: usize = 16 << 10;
+/// A read this short has emptied the PTY, which saves asking again.
+const SHORT_READ: usize = 512;
+/// More than a PTY can hold, so that catching up ends even beside a flood.
+const MOST_CAUGHT_UP: usize = 256 << 10;
+/// A synchronized frame that never ends is shown after this long.
+const FRAME_WAIT: Duration = Duration::from_millis(150);
+/// Output this soon after a person's key is its echo, and no sign of work.
+const ECHO_TIME: Duration = Duration::from_millis(200);
+
+thread_local!(static BUFFER: RefCell<[u8; SHARE]> = const { RefCell::new([0; SHARE]) });
+
+impl Engine {
+    pub(super) async fn pump(self, seat: SeatId, pane: Rc<Pane>, pty: Rc<AsyncFd<OwnedFd>>) {
+        let mut held = None;
+        let mut frame_due = std::pin::pin!(tokio::time::sleep(Duration::ZERO));
+        loop {
+            tokio::select! {
+                biased;
+                Ok(mut writable) = pty.writable(), if !pane.backlog.borrow().is_empty() => {
+                    if !pane.flush() {
+                        writable.clear_ready();
+                    }
+                }
+                () = &mut frame_due, if held.is_some() => {
+                    pane.terminal.borrow_mut().release();
+                    self.announce_output(seat);
+                }
+                Ok(mut readable) = pty.readable() => match self.read(seat, &pane, pty.as_fd()) {
+                    // The program has closed the terminal. The keeper will say how it ended.
+                    None => return,
+                    Some(..SHORT_READ) => readable.clear_ready(),
+                    Some(_) => tokio::task::yield_now().await,
+                },
+                () = pane.backlog_grew.notified() => {}
+            }
+            let frame = pane.terminal().held_frame();
+            if std::mem::replace(&mut held, frame) != frame && frame.is_some() {
+                frame_due.as_mut().reset(tokio::time::Instant::now() + FRAME_WAIT);
+            }
+        }
+    }
+
+    /// Takes in all that the seat has printed so far, so that what comes by another way is seen after it.
+    pub fn catch_up(&self, seat: SeatId) {
+        let Some(pane) = self.pane(seat) else { return };
+        let Some(pty) = pane.process.borrow().as_ref().map(|process| process.pty.clone()) else { return };
+        let mut total = 0;
+        while let Some(count @ 1..) = self.read(seat, &pane, pty.as_fd()).filter(|_| total < MOST_CAUGHT_UP) {
+            total += count;
+        }
+    }
+
+    /// How many bytes it took in, or `None` once there can be no more.
+    fn read(&self, seat: SeatId, pane: &Pane, pty: BorrowedFd) -> Option<usize> {
+        let count = BUFFER.with_borrow_mut(|buffer| match rustix::io::retry_on_intr(|| rustix::io::read(pty, &mut *buffer)) {
+            Ok(count @ 1..) => {
+                pane.terminal.borrow_mut().feed(&buffer[..count]);
+                Some(count)
+            }
+            Err(Errno::AGAIN) => Some(0),
+            _ => None,
+        })?;
+        if count > 0 {
+            self.took_output(seat, pane);
+        }
+        Some(count)
+    }
+
+    fn took_output(&self, seat: SeatId, pane: &Pane) {
+        pane.send_replies();
+        let now = Instant::now();
+        if pane.last_key.get().is_none_or(|key| now - key > ECHO_TIME) {
+            pane.last_output.set(now);
+        }
+        self.pulse.stir(seat);
+        self.announce_output(seat);
+        let events = pane.terminal.borrow_mut().take_events();
+        for event in events {
+            match event {
+                Event::Report(report) => self.take_report(seat, report),
+                Event::Folder(folder) => drop(pane.announced_folder.replace(Some(folder))),
+                event => self.announce_event(seat, &event),
+            }
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! git, through the user's own binary, so that their config and credentials apply.
+
+mod merge;
+mod worktree;
+
+use std::path::{Path, PathBuf};
+use std::process::{Output, Stdio};
+use std::rc::Rc;
+
+pub use self::merge::Merged;
+use crate::model::{Commit, Context, DiffSize, ErrorKind, Result};
+use crate::wire::Env;
+
+/// git sets these for its hooks, and they would send every command to that one repo.
+const LOCATION_VARIABLES: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
+
+/// git, as run in one folder.
+#[derive(Clone)]
+pub struct Git {
+    folder: PathBuf,
+    env: Rc<Env>,
+}
+
+/// The checkout that holds `folder`, found without running git.
+pub fn checkout_of(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|above| above.join(".git").exists())
+}
+
+fn branch_ref(branch: &str) -> String {
+    format!("refs/heads/{branch}")
+}
+
+impl Git {
+    pub fn new(folder: &Path, env: Rc<Env>) -> Self {
+        Self { folder: folder.into(), env }
+    }
+
+    pub fn at(&self, folder: &Path) -> Self {
+        Self::new(folder, self.env.clone())
+    }
+
+    async fn output(&self, args: &[&str]) -> Result<Output> {
+        let mut git = tokio::process::Command::new("git");
+        git.env_clear().envs(self.env.iter().filter(|(name, _)| !LOCATION_VARIABLES.contains(&name.as_str())));
+        git.arg("-C").arg(&self.folder).args(args).stdin(Stdio::null()).output().await.cannot("run git")
+    }
+
+    /// What it printed, without the last line end.
+    async fn run(&self, args: &[&str]) -> Result<String> {
+        let output = self.output(args).await?;
+        if output.status.success() {
+            return Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned());
+        }
+        let said = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
+        let said = said.trim_start_matches("fatal: ").trim_start_matches("error: ").split_whitespace().collect::<Vec<_>>();
+        Err(ErrorKind::Failed.because(format!("git {} failed: {}", args[0], said.join(" "))))
+    }
+
+    pub async fn top_level(&self) -> Result<PathBuf> {
+        if checkout_of(&self.folder).is_none() {
+            let error = ErrorKind::Refused.because(format!("{} is not in a git repo", self.folder.display()));
+            return Err(error.hint("go to your project's folder, or run `git init` and commit"));
+        }
+        Ok(self.run(&["rev-parse", "--show-toplevel"]).await?.into())
+    }
+
+    /// `None` on a detached head.
+    pub async fn current_branch(&self) -> Result<Option<String>> {
+        Ok(Some(self.run(&["branch", "--show-current"]).await?).filter(|branch| !branch.is_empty()))
+    }
+
+    pub async fn branches(&self) -> Result<Vec<String>> {
+        let listed = self.run(&["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]).await?;
+        Ok(listed.lines().map(String::from).collect())
+    }
+
+    pub async fn head(&self) -> Result<Commit> {
+        self.run(&["rev-parse", "--verify", "HEAD"]).await.map(Commit)
+    }
+
+    pub async fn tip(&self, branch: &str) -> Result<Commit> {
+        let output = self.output(&["show-ref", "--verify", "--hash", &branch_ref(branch)]).await?;
+        let missing = || ErrorKind::NotFound.because(format!("the branch {branch} has no commit in {}", self.folder.display()));
+        output.status.success().then(|| Commit(String::from_utf8_lossy(&output.stdout).trim().into())).ok_or_else(missing)
+    }
+
+    /// Whether `commit` is `tip` or in its history.
+    pub async fn contains(&self, tip: &Commit, commit: &Commit) -> Result<bool> {
+        Ok(self.run(&["rev-list", "-1", &commit.0, "--not", &tip.0, "--"]).await?.is_empty())
+    }
+
+    /// Files that differ from the head or are untracked, but not ignored ones.
+    pub async fn uncommitted(&self) -> Result<Vec<String>> {
+        let status = self.run(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"]).await?;
+        Ok(status.split('\0').filter_map(|entry| entry.get(3..)).map(String::from).collect())
+    }
+
+    pub async fn commit_all(&self, message: &str) -> Result<()> {
+        self.run(&["add", "--all"]).await?;
+        self.run(&["commit", "--quiet", &format!("--message={message}")]).await.map(drop)
+    }
+
+    /// What `commit` changes since it parted from `target`.
+    pub async fn diff_size(&self, target: &Commit, commit: &Commit) -> Result<DiffSize> {
+        let counts = self.run(&["diff", "--numstat", &format!("{}...{}", target.0, commit.0), "--"]).await?;
+        Ok(counts.lines().fold(DiffSize::default(), |size, line| {
+            // A binary file has dashes for counts.
+            let mut counts = line.split('\t').map(|count| count.parse::<u32>().unwrap_or_default());
+            let (added, removed) = (counts.next().unwrap_or_default(), counts.next().unwrap_or_default());
+            DiffSize { files: size.files + 1, added: size.added + added, removed: size.removed + removed }
+        }))
+    }
+}

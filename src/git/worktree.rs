@@ -1,0 +1,54 @@
+//! Making and removing worktrees. Each step is safe to run again.
+
+use std::path::Path;
+
+use tokio::sync::Mutex;
+
+use super::{Git, branch_ref};
+use crate::model::{Commit, Result};
+
+/// git reads every worktree's files while it adds or removes one, and fails on one that is half made.
+static ONE_AT_A_TIME: Mutex<()> = Mutex::const_new(());
+
+impl Git {
+    /// A worktree on `branch`, which begins at `start` unless it exists.
+    pub async fn add_worktree(&self, path: &Path, branch: &str, start: &Commit) -> Result<()> {
+        let _turn = ONE_AT_A_TIME.lock().await;
+        if path.join(".git").exists() {
+            return Ok(());
+        }
+        if self.tip(branch).await.is_err() {
+            self.run(&["branch", "--no-track", "--", branch, &start.0]).await?;
+        }
+        self.run(&["worktree", "add", "--quiet", "--force", "--", &path.to_string_lossy(), branch]).await.map(drop)
+    }
+
+    /// Makes `path` a checkout of exactly `commit`. Ignored files stay, so that builds stay warm.
+    pub async fn scratch_checkout(&self, path: &Path, commit: &Commit) -> Result<Git> {
+        let scratch = self.at(path);
+        if path.join(".git").exists() {
+            scratch.run(&["checkout", "--quiet", "--force", "--detach", &commit.0, "--"]).await?;
+            scratch.run(&["clean", "-ffdq"]).await?;
+        } else {
+            let _turn = ONE_AT_A_TIME.lock().await;
+            self.run(&["worktree", "add", "--quiet", "--force", "--detach", "--", &path.to_string_lossy(), &commit.0]).await?;
+        }
+        Ok(scratch)
+    }
+
+    /// Removes it whatever it holds.
+    pub async fn remove_worktree(&self, path: &Path) -> Result<()> {
+        let _turn = ONE_AT_A_TIME.lock().await;
+        if path.exists() {
+            self.run(&["worktree", "remove", "--force", "--", &path.to_string_lossy()]).await?;
+        }
+        Ok(())
+    }
+
+    /// Deletes the branch if it still ends at `tip`, which stays reachable under `refs/seatmux/`.
+    pub async fn retire_branch(&self, branch: &str, tip: &Commit) -> Result<()> {
+        let name = branch.rsplit('/').next().unwrap_or(branch);
+        self.run(&["update-ref", &format!("refs/seatmux/{name}/{}", tip.short()), &tip.0]).await?;
+        self.run(&["update-ref", "-d", &branch_ref(branch), &tip.0]).await.map(drop)
+    }
+}

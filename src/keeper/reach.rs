@@ -1,0 +1,46 @@
+//! How any other process reaches the server, and brings it up if it must.
+
+use std::io::Read;
+use std::os::unix::net::UnixStream;
+use std::process::{Command, Stdio};
+
+use super::KEEPER_ARGUMENT;
+use crate::config::Settings;
+use crate::model::{Context, ErrorKind, Result};
+use crate::paths::Paths;
+use crate::wire::{self, Link};
+
+/// `None` if no server runs.
+pub fn connect() -> Result<Option<Link>> {
+    let of_this_seat = std::env::var_os(wire::SOCKET_VARIABLE).filter(|socket| !socket.is_empty());
+    let socket = of_this_seat.map_or_else(|| Paths::find()?.socket(), |socket| Ok(socket.into()))?;
+    match UnixStream::connect(&socket) {
+        Ok(stream) => Ok(Some(Link::new(stream))),
+        Err(cause) if matches!(cause.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::ConnectionRefused) => Ok(None),
+        Err(cause) => {
+            let error = ErrorKind::Failed.because(format!("cannot reach the server at {}: {cause}", socket.display()));
+            Err(error.hint("in an agent's sandbox, use the seatmux MCP tools instead"))
+        }
+    }
+}
+
+pub fn connect_or_start() -> Result<Link> {
+    if let Some(link) = connect()? {
+        return Ok(link);
+    }
+    let paths = Paths::find()?;
+    Settings::load(&paths.config_file())?;
+    let mut env = wire::own_env();
+    crate::agent::scrub(&mut env);
+    env.retain(|name, _| !wire::SEAT_VARIABLES.contains(&name.as_str()));
+    let mut keeper = Command::new(std::env::current_exe().cannot("find the seatmux binary")?);
+    keeper.arg(KEEPER_ARGUMENT).current_dir("/").env_clear().envs(env);
+    let keeper = keeper.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
+    let mut complaint = String::new();
+    keeper.cannot("start the server")?.stderr.map(|mut said| said.read_to_string(&mut complaint));
+    match UnixStream::connect(paths.socket()?) {
+        Ok(stream) => Ok(Link::new(stream)),
+        Err(cause) if complaint.is_empty() => Err(cause).cannot("reach the server"),
+        Err(_) => Err(complaint.trim().trim_start_matches("error: ")).cannot("start the server"),
+    }
+}

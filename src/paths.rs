@@ -1,0 +1,82 @@
+//! Where seatmux keeps its files.
+
+use std::fs::DirBuilder;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use crate::model::{Context, ErrorKind, Result, slug};
+
+/// macOS allows the fewest bytes in a socket's path.
+const LONGEST_SOCKET_PATH: usize = 103;
+
+#[derive(Debug, Clone)]
+pub struct Paths {
+    pub config: PathBuf,
+    pub data: PathBuf,
+}
+
+impl Paths {
+    pub fn find() -> Result<Self> {
+        let folders = directories::ProjectDirs::from("", "", "seatmux").filter(|found| found.data_dir().to_str().is_some());
+        let folders = folders.ok_or_else(|| ErrorKind::Failed.because("HOME does not name a usable folder"))?;
+        Ok(Self { config: folders.config_dir().into(), data: folders.data_dir().into() })
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.data.join("seatmux.db")
+    }
+
+    pub fn lock(&self) -> PathBuf {
+        self.data.join("lock")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.data.join("server.log")
+    }
+
+    /// What seats' shells need in order to find seatmux and its agents.
+    pub fn shell_support(&self) -> PathBuf {
+        self.data.join("shell")
+    }
+
+    pub fn worktrees(&self, repo: &Path) -> PathBuf {
+        let name = slug(&repo.file_name().unwrap_or_default().to_string_lossy());
+        self.data.join("worktrees").join(format!("{name}-{:08x}", fingerprint(repo)))
+    }
+
+    /// It follows from the data folder alone, so that a login, cron and ssh all reach the same server.
+    pub fn socket(&self) -> Result<PathBuf> {
+        let beside_the_data = self.data.join("socket");
+        if beside_the_data.as_os_str().len() <= LONGEST_SOCKET_PATH {
+            return Ok(beside_the_data);
+        }
+        let folder = PathBuf::from(format!("/tmp/seatmux-{}", rustix::process::getuid().as_raw()));
+        make_private(&folder)?;
+        Ok(folder.join(format!("{:08x}", fingerprint(&self.data))))
+    }
+}
+
+fn fingerprint(path: &Path) -> u32 {
+    let hash = Sha256::digest(path.as_os_str().as_encoded_bytes());
+    u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]])
+}
+
+/// Makes a folder that only its user can enter, or checks that it is one.
+pub fn make_private(folder: &Path) -> Result<()> {
+    let action = format!("make the private folder {}", folder.display());
+    DirBuilder::new().recursive(true).mode(0o700).create(folder).cannot(&action)?;
+    let found = folder.metadata().cannot(&action)?;
+    if found.uid() != rustix::process::getuid().as_raw() {
+        return Err("it belongs to another user").cannot(&action);
+    }
+    if found.mode() & 0o077 != 0 {
+        rustix::fs::chmod(folder, rustix::fs::Mode::RWXU).cannot(&action)?;
+    }
+    Ok(())
+}

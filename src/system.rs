@@ -1,0 +1,123 @@
+//! What only the operating system knows of other processes. Linux tells through /proc, and macOS through `ps` and `lsof`.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal};
+
+/// How long processes get to end by themselves before they are killed.
+const GRACE: Duration = Duration::from_secs(3);
+
+struct Process {
+    pid: u32,
+    parent: u32,
+    is_marked: bool,
+}
+
+fn pid(number: u32) -> Option<Pid> {
+    Pid::from_raw(number.try_into().ok()?)
+}
+
+pub fn signal_group(leader: u32, signal: Signal) {
+    if let Some(leader) = pid(leader) {
+        _ = rustix::process::kill_process_group(leader, signal);
+    }
+}
+
+/// Ends the session of `leader`, every process that has all the `marks` in its environment, and their descendants.
+/// It asks first, and returns when they are gone.
+pub fn end_processes(leader: Option<u32>, marks: &[String]) {
+    let began = Instant::now();
+    let mut asked = HashSet::new();
+    while began.elapsed() < 2 * GRACE {
+        let living = family(leader, marks, &asked);
+        if living.is_empty() {
+            return;
+        }
+        for (number, process) in living.into_iter().filter_map(|number| Some((number, pid(number)?))) {
+            let signals: &[Signal] = match asked.insert(number) {
+                _ if began.elapsed() > GRACE => &[Signal::KILL],
+                // An interactive shell ignores TERM, and a stopped process hears nothing until it continues.
+                true => &[Signal::TERM, Signal::HUP, Signal::CONT],
+                false => &[],
+            };
+            signals.iter().for_each(|&signal| _ = rustix::process::kill_process(process, signal));
+        }
+        std::thread::sleep(Duration::from_millis(2) + began.elapsed() / 8);
+    }
+}
+
+/// `known` are those found earlier, which may since have lost the parent by which they were found.
+fn family(leader: Option<u32>, marks: &[String], known: &HashSet<u32>) -> Vec<u32> {
+    let in_session = |number| leader.is_some() && pid(number).and_then(|p| rustix::process::getsid(Some(p)).ok()) == leader.and_then(pid);
+    let mut children: HashMap<u32, Vec<u32>> = HashMap::new();
+    let mut family = Vec::new();
+    for process in os::processes(marks) {
+        match process.is_marked || known.contains(&process.pid) || in_session(process.pid) {
+            true => family.push(process.pid),
+            false => children.entry(process.parent).or_default().push(process.pid),
+        }
+    }
+    let mut next = 0;
+    while let Some(parent) = family.get(next) {
+        family.extend(children.remove(parent).unwrap_or_default());
+        next += 1;
+    }
+    family
+}
+
+pub fn folder_of(process: u32) -> Option<PathBuf> {
+    os::folder_of(process)
+}
+
+#[cfg(target_os = "linux")]
+mod os {
+    use super::*;
+
+    /// All but zombies.
+    pub fn processes(marks: &[String]) -> Vec<Process> {
+        let read = |entry: std::fs::DirEntry| {
+            let pid = entry.file_name().to_str()?.parse().ok()?;
+            let stat = std::fs::read(entry.path().join("stat")).ok()?;
+            let stat = String::from_utf8_lossy(&stat);
+            let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
+            fields.next().filter(|state| *state != "Z")?;
+            let env = std::fs::read(entry.path().join("environ")).unwrap_or_default();
+            let is_marked = marks.iter().all(|mark| env.split(|&byte| byte == 0).any(|set| set == mark.as_bytes()));
+            Some(Process { pid, parent: fields.next()?.parse().ok()?, is_marked })
+        };
+        std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
+    }
+
+    pub fn folder_of(process: u32) -> Option<PathBuf> {
+        std::fs::read_link(format!("/proc/{process}/cwd")).ok()
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod os {
+    use super::*;
+
+    fn printed(program: &str, args: &[&str]) -> String {
+        let output = std::process::Command::new(program).args(args).output();
+        output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default()
+    }
+
+    /// All but zombies.
+    pub fn processes(marks: &[String]) -> Vec<Process> {
+        let read = |line: &str| {
+            let mut fields = line.split_whitespace();
+            let (pid, parent) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
+            fields.next().filter(|state| !state.starts_with('Z'))?;
+            let is_marked = marks.iter().all(|mark| format!("{line} ").contains(&format!(" {mark} ")));
+            Some(Process { pid, parent, is_marked })
+        };
+        printed("/bin/ps", &["-axEww", "-o", "pid=,ppid=,state=,command="]).lines().filter_map(read).collect()
+    }
+
+    pub fn folder_of(process: u32) -> Option<PathBuf> {
+        let listed = printed("/usr/sbin/lsof", &["-a", "-d", "cwd", "-Fn", "-p", &process.to_string()]);
+        listed.lines().find_map(|line| line.strip_prefix('n')).map(PathBuf::from)
+    }
+}

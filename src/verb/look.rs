@@ -1,0 +1,101 @@
+//! Verbs that only look: at the seats, their screens, their tokens and the ledger.
+
+use serde_json::{Value, json};
+
+use super::format::{UNKNOWN, table};
+use super::*;
+use crate::model::*;
+
+pub const VERBS: &[Verb] = &[
+    Verb::server("list", "List the seats, with status and tokens", Who::Anyone, |call| Box::pin(list(call))),
+    Verb::server("read", "Print a seat's screen as plain text", Who::Anyone, |call| Box::pin(read(call))).with(&[
+        Param::positional("seat", Kind::Seat, "The seat"),
+        Param::flag("history", "Its history too, with wrapped lines joined"),
+    ]),
+    Verb::server("usage", "Show each seat's tokens and list price, stopped seats too", Who::Anyone, |call| Box::pin(usage(call))),
+    Verb::server("ledger", "Show the record of what happened", Who::Anyone, |call| Box::pin(ledger(call))).with(&[
+        Param::named("task", Kind::Task, "Only this task's entries"),
+        Param::named("seat", Kind::Seat, "Only this seat's entries"),
+        Param::named("last", Kind::Text, "How many of the newest entries; 100 by default"),
+    ]),
+];
+
+pub(super) fn seat_json(engine: &Engine, model: &Model, seat: &Seat) -> Value {
+    let (size, agent) = (engine.pane(seat.id).map(|pane| pane.terminal().size()), seat.agent.as_ref());
+    json!({
+        "name": seat.name,
+        "workspace": model.workspaces[seat.workspace].name,
+        "parent": model.ancestors(seat).next().map(|parent| &parent.name),
+        "role": seat.role,
+        "agent": agent.map(|agent| &agent.name),
+        "model": agent.and_then(|agent| agent.model.as_ref()),
+        "task": seat.task.map(|task| &model.tasks[task].name),
+        "status": seat.status(),
+        "reason": seat.trouble(),
+        "queued": seat.waiting_messages(),
+        "pid": seat.pid,
+        "cwd": seat.cwd,
+        "cols": size.map(|size| size.cols),
+        "rows": size.map(|size| size.rows),
+        "tokens": seat.spend.map(|spend| spend.tokens),
+        "cost": seat.spend.and_then(Spend::cost),
+        "context_percent": seat.fill.percent(),
+    })
+}
+
+async fn list(call: Call) -> Result<Reply> {
+    let model = call.engine.model();
+    let tree: Vec<_> = model.open_workspaces().flat_map(|workspace| model.tree(workspace.id)).collect();
+    let json: Vec<_> = tree.iter().map(|branch| seat_json(&call.engine, &model, branch.seat)).collect();
+    let rows = tree.iter().map(|&Branch { seat, depth, .. }| {
+        let known = |figure: Option<String>| figure.unwrap_or_else(|| UNKNOWN.into());
+        [
+            format!("{}{}", "  ".repeat(depth), seat.name),
+            model.workspaces[seat.workspace].name.clone(),
+            seat.role.to_string(),
+            known(seat.agent.as_ref().map(|agent| agent.name.clone())),
+            seat.status().to_string(),
+            known(seat.spend.map(|spend| tokens(spend.tokens.total()))),
+            known(seat.fill.percent().map(|percent| format!("{percent}%"))),
+            known(seat.spend.map(dollars)),
+        ]
+    });
+    let text = table(["SEAT", "WORKSPACE", "ROLE", "AGENT", "STATUS", ">TOKENS", ">CONTEXT", ">COST"], rows);
+    Ok(Reply::new(json, if tree.is_empty() { "No seats. Run `seatmux`, or `seatmux spawn`." } else { &text }))
+}
+
+async fn read(call: Call) -> Result<Reply> {
+    let seat = call.seat(call.args.text("seat"))?;
+    call.engine.catch_up(seat.id);
+    let pane = call.engine.pane(seat.id).ok_or_else(|| ErrorKind::NotFound.because("that seat is gone"))?;
+    let text = if call.args.flag("history") { pane.terminal().full_text() } else { pane.terminal().screen_text() };
+    Ok(Reply::new(json!({ "name": seat.name, "text": text }), text))
+}
+
+async fn usage(call: Call) -> Result<Reply> {
+    let model = call.engine.model();
+    let mut seats: Vec<_> = model.seats.iter().chain(model.former.iter()).filter_map(|seat| Some((seat, seat.spend?))).collect();
+    seats.sort_by_key(|(seat, _)| (seat.workspace, seat.id));
+    let total: Spend = seats.iter().map(|(_, spend)| *spend).sum();
+    let row = |name: &str, workspace: &str, spend: Spend| {
+        let Tokens { input, output, cache_read, cache_write } = spend.tokens;
+        let [input, output, cache_read, cache_write] = [input, output, cache_read, cache_write].map(|count| count.to_string());
+        [name.into(), workspace.into(), input, output, cache_read, cache_write, dollars(spend)]
+    };
+    let rows = seats.iter().map(|(seat, spend)| row(&seat.name, &model.workspaces[seat.workspace].name, *spend));
+    let headings = ["SEAT", "WORKSPACE", ">INPUT", ">OUTPUT", ">CACHE READ", ">CACHE WRITE", ">LIST PRICE"];
+    let text = table(headings, rows.chain([row("total", "", total)]));
+    let seats: Vec<_> = seats.iter().map(|(seat, _)| seat_json(&call.engine, &model, seat)).collect();
+    Ok(Reply::new(json!({ "seats": seats, "tokens": total.tokens, "cost": total.cost() }), text))
+}
+
+async fn ledger(call: Call) -> Result<Reply> {
+    let last = call.args.parsed("last")?.unwrap_or(100);
+    let entries = call.engine.store.ledger(call.args.owned("task"), call.args.owned("seat"), last).await?;
+    let rows = entries.iter().map(|entry| {
+        let at = jiff::Timestamp::from_millisecond(entry.at.0).unwrap_or_default().to_zoned(jiff::tz::TimeZone::system());
+        let subject = entry.seat.as_ref().or(entry.task.as_ref()).map_or("", String::as_str);
+        [at.strftime("%F %T").to_string(), format!("{}/{subject}", entry.workspace), entry.kind.clone(), headline(&entry.text, 100)]
+    });
+    Ok(Reply::new(&entries, table(["WHEN", "WHO", "WHAT", ""], rows)))
+}

@@ -1,0 +1,146 @@
+//! The table of verbs. It feeds the command line, the palette and its forms, key bindings, help and MCP.
+//!
+//! Each family of verbs is one file, which holds its rows and the code that they run.
+
+mod call;
+mod format;
+mod gate;
+mod inbox;
+mod look;
+mod param;
+mod project;
+pub mod screen;
+mod seat;
+mod spawn;
+mod system;
+mod turn;
+mod wave;
+mod wave_start;
+
+use std::pin::Pin;
+
+pub use self::call::{Call, Caller, Prompter, Reply};
+pub use self::format::{dollars, tokens};
+pub use self::param::{Args, Kind, Param, Shape};
+pub use self::spawn::{SHELL, installed_agents};
+pub use self::system::guide;
+use crate::engine::Engine;
+use crate::model::{Actor, Error, ErrorKind, Result, Role};
+use crate::wire::Arguments;
+
+const FAMILIES: &[&[Verb]] = &[
+    spawn::VERBS,
+    turn::VERBS,
+    look::VERBS,
+    seat::VERBS,
+    wave_start::VERBS,
+    wave::VERBS,
+    gate::VERBS,
+    inbox::VERBS,
+    project::VERBS,
+    screen::VERBS,
+    system::VERBS,
+];
+
+#[derive(Clone, Copy)]
+pub struct Verb {
+    /// As on the command line: one word, or a family's word and another.
+    pub name: &'static str,
+    /// Its name in the palette, where that differs.
+    pub alias: Option<&'static str>,
+    pub help: &'static str,
+    pub params: &'static [Param],
+    pub who: Who,
+    pub run: Run,
+}
+
+/// Which agents may use a verb. The person may use all.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Who {
+    Anyone,
+    /// A chief, planner or orchestrator.
+    Leads,
+    Only(Role),
+    Person,
+    /// seatmux calls it from inside a seat. It is in no list.
+    Plumbing,
+}
+
+pub type Handler = fn(Call) -> Pin<Box<dyn Future<Output = Result<Reply>>>>;
+
+#[derive(Clone, Copy)]
+pub enum Run {
+    Server(Handler),
+    /// In the calling process.
+    Local(Local),
+    /// In a client's screen, by a key or from the palette.
+    Screen(screen::Action),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Local {
+    Attach,
+    Demo,
+    Mcp,
+}
+
+impl Verb {
+    pub const fn new(name: &'static str, help: &'static str, who: Who, run: Run) -> Self {
+        Self { name, alias: None, help, params: &[], who, run }
+    }
+
+    const fn server(name: &'static str, help: &'static str, who: Who, handler: Handler) -> Self {
+        Self::new(name, help, who, Run::Server(handler))
+    }
+
+    pub const fn with(self, params: &'static [Param]) -> Self {
+        Self { params, ..self }
+    }
+
+    const fn alias(self, alias: &'static str) -> Self {
+        Self { alias: Some(alias), ..self }
+    }
+
+    pub fn allows(&self, role: Role) -> bool {
+        match self.who {
+            Who::Anyone | Who::Plumbing => true,
+            Who::Leads => role.leads(),
+            Who::Only(only) => role == only,
+            Who::Person => false,
+        }
+    }
+}
+
+pub fn table() -> impl Iterator<Item = &'static Verb> + Clone {
+    FAMILIES.iter().copied().flatten()
+}
+
+/// By its name or its alias.
+pub fn find(name: &str) -> Result<&'static Verb> {
+    let found = table().find(|verb| verb.name == name || verb.alias == Some(name));
+    found.ok_or_else(|| Error::unknown("verb", name, table().map(|verb| verb.name)))
+}
+
+/// The verbs that an agent in `role` is offered, or without one, a person's own MCP client.
+pub fn offered_to(role: Option<Role>) -> impl Iterator<Item = &'static Verb> {
+    let is_offered = |verb: &&Verb| matches!(verb.run, Run::Server(_)) && !matches!(verb.who, Who::Plumbing | Who::Person);
+    table().filter(is_offered).filter(move |verb| role.is_none_or(|role| verb.allows(role)))
+}
+
+/// Checks the arguments and the caller's role, runs the verb, and returns once all that it changed is saved.
+pub async fn call(engine: &Engine, verb: &'static Verb, args: Arguments, caller: Caller) -> Result<Reply> {
+    let Run::Server(handler) = verb.run else {
+        return Err(ErrorKind::Usage.because(format!("`{}` does not run in the server", verb.name)));
+    };
+    let actor = engine.model().actor(caller.origin.seat)?;
+    if let Actor::Seat(_, role) = actor
+        && !verb.allows(role)
+    {
+        let names: Vec<_> = offered_to(Some(role)).map(|verb| verb.name).collect();
+        let error = ErrorKind::Refused.because(format!("`{}` is not for a seat in the role {role}", verb.name));
+        return Err(error.hint(format!("yours are: {}", names.join(", "))));
+    }
+    let reply = handler(Call { engine: engine.clone(), args: Args::checked(verb, args)?, actor, caller }).await?;
+    engine.saved().await;
+    Ok(reply)
+}
