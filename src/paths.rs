@@ -19,7 +19,8 @@ pub struct Paths {
 
 impl Paths {
     pub fn find() -> Result<Self> {
-        let folders = directories::ProjectDirs::from("", "", "seatmux").filter(|found| found.data_dir().to_str().is_some());
+        let folders =
+            directories::ProjectDirs::from("", "", "seatmux").filter(|found| found.data_dir().to_str().is_some());
         let folders = folders.ok_or_else(|| ErrorKind::Failed.because("HOME does not name a usable folder"))?;
         Ok(Self { config: folders.config_dir().into(), data: folders.data_dir().into() })
     }

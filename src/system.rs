@@ -50,7 +50,9 @@ pub fn end_processes(leader: Option<u32>, marks: &[String]) {
 
 /// `known` are those found earlier, which may since have lost the parent by which they were found.
 fn family(leader: Option<u32>, marks: &[String], known: &HashSet<u32>) -> Vec<u32> {
-    let in_session = |number| leader.is_some() && pid(number).and_then(|p| rustix::process::getsid(Some(p)).ok()) == leader.and_then(pid);
+    let in_session = |number| {
+        leader.is_some() && pid(number).and_then(|p| rustix::process::getsid(Some(p)).ok()) == leader.and_then(pid)
+    };
     let mut children: HashMap<u32, Vec<u32>> = HashMap::new();
     let mut family = Vec::new();
     for process in os::processes(marks) {

@@ -14,7 +14,9 @@ struct Tools;
 
 pub fn serve() -> Result<u8> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().cannot("start MCP")?;
-    let served = runtime.block_on(async { Tools.serve(rmcp::transport::stdio()).await.cannot("start MCP")?.waiting().await.cannot("serve MCP") });
+    let served = runtime.block_on(async {
+        Tools.serve(rmcp::transport::stdio()).await.cannot("start MCP")?.waiting().await.cannot("serve MCP")
+    });
     runtime.shutdown_background();
     served.map(|_| 0)
 }
@@ -49,20 +51,34 @@ fn tool(verb: &Verb) -> Tool {
     let properties: Arguments = params.clone().map(|param| (param.name.into(), schema(param))).collect();
     let required: Vec<_> = params.filter(|param| param.required).map(|param| param.name).collect();
     let input = [("type", json!("object")), ("properties", properties.into()), ("required", required.into())];
-    Tool::new(tool_name(verb), verb.help, input.into_iter().map(|(key, value)| (key.to_owned(), value)).collect::<Arguments>())
+    Tool::new(
+        tool_name(verb),
+        verb.help,
+        input.into_iter().map(|(key, value)| (key.to_owned(), value)).collect::<Arguments>(),
+    )
 }
 
 impl ServerHandler for Tools {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build()).with_server_info(Implementation::new("seatmux", VERSION))
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("seatmux", VERSION))
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: RequestContext<RoleServer>) -> Result<ListToolsResult, ErrorData> {
-        let role = call("role", Arguments::new()).await.map_err(|error| ErrorData::internal_error(error.message, None))?;
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let role =
+            call("role", Arguments::new()).await.map_err(|error| ErrorData::internal_error(error.message, None))?;
         Ok(ListToolsResult::with_all_items(verb::offered_to(role.text.parse::<Role>().ok()).map(tool).collect()))
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> Result<CallToolResponse, ErrorData> {
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
         let unknown = || ErrorData::invalid_params(format!("there is no tool named {:?}", request.name), None);
         let verb = verb::offered_to(None).find(|verb| tool_name(verb) == request.name).ok_or_else(unknown)?;
         let mut args = request.arguments.unwrap_or_default();
@@ -72,7 +88,9 @@ impl ServerHandler for Tools {
             () = context.ct.cancelled() => Err("the client cancelled it").cannot("finish the call"),
         };
         Ok(CallToolResponse::Complete(match outcome {
-            Ok(Output { text, .. }) => CallToolResult::success(vec![ContentBlock::text(if text.is_empty() { "done".into() } else { text })]),
+            Ok(Output { text, .. }) => {
+                CallToolResult::success(vec![ContentBlock::text(if text.is_empty() { "done".into() } else { text })])
+            }
             Err(error) => CallToolResult::error(vec![ContentBlock::text(super::describe(&error))]),
         }))
     }

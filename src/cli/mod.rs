@@ -52,7 +52,9 @@ fn run(verb: &Verb, mut request: Request) -> Result<u8> {
 }
 
 fn lost_server(cause: std::io::Error) -> Error {
-    ErrorKind::Failed.because(format!("the server went away before it answered: {cause}")).hint("look whether it happened, then try again")
+    ErrorKind::Failed
+        .because(format!("the server went away before it answered: {cause}"))
+        .hint("look whether it happened, then try again")
 }
 
 fn exchange(mut link: Link, request: &Request) -> Result<Output> {

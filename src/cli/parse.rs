@@ -27,7 +27,8 @@ pub fn parse(words: &[String]) -> Result<(&'static Verb, Request)> {
         name.push(word);
         matches = below;
     }
-    let (verb, mut args) = (verb::find(&if name.is_empty() { "attach".into() } else { name.join(" ") })?, Arguments::new());
+    let (verb, mut args) =
+        (verb::find(&if name.is_empty() { "attach".into() } else { name.join(" ") })?, Arguments::new());
     for param in verb.params.iter().filter(|_| !name.is_empty()) {
         args.insert(param.name.into(), value(param, matches)?);
     }
@@ -38,7 +39,8 @@ pub fn parse(words: &[String]) -> Result<(&'static Verb, Request)> {
 fn command(verbs: impl Iterator<Item = &'static Verb>) -> Command {
     let json = Arg::new(JSON).long(JSON).help("Print JSON").action(ArgAction::SetTrue).global(true);
     let root = Command::new("seatmux").bin_name("seatmux").version(VERSION).no_binary_name(true).arg(json);
-    let root = root.about("A terminal in which one person runs a crew of coding agents.\nWith no command, it opens the canvas.");
+    let root = root
+        .about("A terminal in which one person runs a crew of coding agents.\nWith no command, it opens the canvas.");
     verbs.fold(root, |root, verb| match verb.name.split_once(' ') {
         None => root.subcommand(subcommand(verb.name, verb).aliases(verb.alias)),
         Some((family, name)) => {
@@ -104,5 +106,7 @@ fn usage_error(error: clap::Error) -> crate::Error {
     let said = error.to_string();
     let (message, rest) = said.trim_start_matches("error: ").split_once("\n\n").unwrap_or((&said, ""));
     let advice = rest.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
-    ErrorKind::Usage.because(message.split_whitespace().collect::<Vec<_>>().join(" ")).hint(advice.trim_start_matches("tip: "))
+    ErrorKind::Usage
+        .because(message.split_whitespace().collect::<Vec<_>>().join(" "))
+        .hint(advice.trim_start_matches("tip: "))
 }

@@ -40,7 +40,8 @@ fn launch(mut request: Request) -> Result<u8> {
 
 fn as_typed(request: &Request) -> Vec<String> {
     let name = request.args.get("agent").and_then(Value::as_str).unwrap_or_default();
-    let configured = || Ok::<_, crate::Error>(Settings::load(&Paths::find()?.config_file())?.agents.get(name)?.program().to_owned());
+    let configured =
+        || Ok::<_, crate::Error>(Settings::load(&Paths::find()?.config_file())?.agents.get(name)?.program().to_owned());
     let typed = request.args.get("typed").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
     std::iter::once(configured().unwrap_or_else(|_| name.into())).chain(typed.map(String::from)).collect()
 }

@@ -35,7 +35,9 @@ pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
         let mut quoted = error.message().split('`').skip(1).step_by(2);
         let slip = quoted.next().filter(|_| error.message().starts_with("unknown "));
         match slip.and_then(|typed| Some((typed, likeliest(typed, quoted)?))) {
-            Some((typed, meant)) => error_at(path, line, format!("`{typed}` is not known here")).hint(format!("did you mean `{meant}`?")),
+            Some((typed, meant)) => {
+                error_at(path, line, format!("`{typed}` is not known here")).hint(format!("did you mean `{meant}`?"))
+            }
             None => error_at(path, line, error.message().trim()),
         }
     })

@@ -27,7 +27,10 @@ pub struct Config {
 impl Config {
     pub fn history_limit(&self) -> HistoryLimit {
         let usual = HistoryLimit::default();
-        HistoryLimit { lines: self.history_lines.unwrap_or(usual.lines), bytes: self.history_bytes.unwrap_or(usual.bytes) }
+        HistoryLimit {
+            lines: self.history_lines.unwrap_or(usual.lines),
+            bytes: self.history_bytes.unwrap_or(usual.bytes),
+        }
     }
 }
 

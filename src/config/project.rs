@@ -59,7 +59,8 @@ const SIGNS: &[Sign] = &[
 ];
 
 pub fn suggest(repo: &Path) -> Suggestion {
-    let holds = |file, wanted| matches!(read_text(&repo.join(file)), Ok(Some(text)) if format!("\n{text}").contains(wanted));
+    let holds =
+        |file, wanted| matches!(read_text(&repo.join(file)), Ok(Some(text)) if format!("\n{text}").contains(wanted));
     let sign = SIGNS.iter().find(|(mark, (file, wanted), ..)| repo.join(mark).exists() && holds(file, *wanted));
     sign.map_or_else(Suggestion::default, |&(.., setup, check)| Suggestion { setup, check: Some(check) })
 }

@@ -96,7 +96,8 @@ impl Job {
     async fn merge(&self, commit: &Commit) -> Result<MergeOutcome> {
         let (Task { name, contract, lane, .. }, target) = (&self.task, &self.charter.target);
         let is_forced = lane.landing.as_ref().is_some_and(|landing| landing.forced);
-        let message = format!("Merge {name}: {}{}", contract.title, if is_forced { "\n\nForced past the gate." } else { "" });
+        let message =
+            format!("Merge {name}: {}{}", contract.title, if is_forced { "\n\nForced past the gate." } else { "" });
         for _ in 0..MERGE_TRIES {
             let tip = self.git.tip(target).await?;
             if self.git.contains(&tip, commit).await? {

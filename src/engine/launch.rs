@@ -17,8 +17,20 @@ const LONGEST_ARGUMENT: usize = 96 << 10;
 
 /// They describe the terminal or the folder that the caller was in, which is not the seat's.
 const OUTER_VARIABLES: &[&str] = &[
-    "TMUX", "TMUX_PANE", "STY", "ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME", "KITTY_WINDOW_ID", "WEZTERM_PANE",
-    "ITERM_SESSION_ID", "VTE_VERSION", "LC_TERMINAL", "COLUMNS", "LINES", "OLDPWD",
+    "TMUX",
+    "TMUX_PANE",
+    "STY",
+    "ZELLIJ",
+    "ZELLIJ_PANE_ID",
+    "ZELLIJ_SESSION_NAME",
+    "KITTY_WINDOW_ID",
+    "WEZTERM_PANE",
+    "ITERM_SESSION_ID",
+    "VTE_VERSION",
+    "LC_TERMINAL",
+    "COLUMNS",
+    "LINES",
+    "OLDPWD",
 ];
 
 /// They live only in memory, since they hold secrets.
@@ -97,12 +109,21 @@ impl Engine {
             (Program::Agent, Some(hired)) => {
                 let agent = settings.agents.get(&hired.name)?;
                 let prompt = self.model().first_turn(seat.id).map(|turn| turn.text.clone());
-                let prompt = prompt.filter(|text| agent.takes_prompt() && text.len() < LONGEST_ARGUMENT && !text.contains('\0'));
+                let prompt =
+                    prompt.filter(|text| agent.takes_prompt() && text.len() < LONGEST_ARGUMENT && !text.contains('\0'));
                 has_turn = prompt.is_some();
-                let resume = seat.conversation.as_ref().filter(|past| past.transcript.exists()).map(|past| past.id.clone());
-                let has_own_prompt = |task| self.model().charter(&self.model().tasks[task]).rules.prompts.contains_key(&seat.role);
+                let resume =
+                    seat.conversation.as_ref().filter(|past| past.transcript.exists()).map(|past| past.id.clone());
+                let has_own_prompt =
+                    |task| self.model().charter(&self.model().tasks[task]).rules.prompts.contains_key(&seat.role);
                 let calls_skill = resume.is_none() && seat.task.is_some_and(has_own_prompt);
-                agent.launch(&Launch { name: seat.name.clone(), prompt, resume, calls_skill, ..self.launch(seat, hired, env.clone()) })?
+                agent.launch(&Launch {
+                    name: seat.name.clone(),
+                    prompt,
+                    resume,
+                    calls_skill,
+                    ..self.launch(seat, hired, env.clone())
+                })?
             }
             _ => {
                 let shell = settings.config.shell.as_ref().or(env.get("SHELL")).filter(|shell| !shell.is_empty());
@@ -110,7 +131,17 @@ impl Engine {
             }
         };
         env.extend(invocation.env);
-        Ok((Start { seat: seat.id, argv: invocation.argv, env, cwd: seat.cwd.clone(), cols: size.cols, rows: size.rows }, has_turn))
+        Ok((
+            Start {
+                seat: seat.id,
+                argv: invocation.argv,
+                env,
+                cwd: seat.cwd.clone(),
+                cols: size.cols,
+                rows: size.rows,
+            },
+            has_turn,
+        ))
     }
 
     /// A person has typed an agent's command into the seat's shell, as process `pid`. This is what to run instead.
@@ -149,7 +180,9 @@ impl Engine {
         let mut env = Env::clone(&own.unwrap_or_else(|| self.environment(seat.workspace)));
         let ours = self.paths.shell_support().join("bin").to_string_lossy().into_owned();
         let theirs = env.get("PATH").map_or("/usr/local/bin:/usr/bin:/bin", String::as_str);
-        let path = std::iter::once(ours.as_str()).chain(theirs.split(':').filter(|folder| *folder != ours)).collect::<Vec<_>>();
+        let path = std::iter::once(ours.as_str())
+            .chain(theirs.split(':').filter(|folder| *folder != ours))
+            .collect::<Vec<_>>();
         let set = [
             ("PATH", path.join(":")),
             ("PWD", seat.cwd.to_string_lossy().into()),

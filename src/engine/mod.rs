@@ -64,7 +64,7 @@ pub struct Parts {
     commits: Cell<usize>,
     /// Closed seats whose processes are being ended.
     endings: RefCell<HashSet<SeatId>>,
-    lanes: RefCell<HashMap<TaskId, Rc<tokio::sync::Mutex<()>>>>,
+    lanes: RefCell<HashMap<TaskId, std::sync::Arc<tokio::sync::Mutex<()>>>>,
     pulse: pulse::Pulse,
     changed: Notify,
     stop: Notify,
@@ -205,7 +205,8 @@ impl Engine {
     /// Waits until the processes of these closed seats are gone.
     pub async fn ended(&self, seats: &[SeatId]) {
         let is_gone = |seat| self.pane(seat).is_none() && !self.endings.borrow().contains(&seat);
-        self.until(|model| seats.iter().all(|&seat| is_gone(seat) || model.seats.get(seat).is_some()).then_some(())).await;
+        self.until(|model| seats.iter().all(|&seat| is_gone(seat) || model.seats.get(seat).is_some()).then_some(()))
+            .await;
     }
 
     pub fn stop(&self) {

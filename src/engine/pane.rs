@@ -90,7 +90,9 @@ impl Pane {
         let of_process = self.foreground().into_iter().chain(self.pid()).find_map(system::folder_of);
         // The announced one keeps the user's symlinks, but may be stale or on another machine.
         let announced = self.announced_folder.borrow().clone();
-        announced.filter(|folder| folder.canonicalize().is_ok_and(|real| of_process.as_ref().is_none_or(|at| *at == real))).or(of_process)
+        announced
+            .filter(|folder| folder.canonicalize().is_ok_and(|real| of_process.as_ref().is_none_or(|at| *at == real)))
+            .or(of_process)
     }
 
     pub(super) fn resize(&self, size: Size) {

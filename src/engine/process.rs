@@ -52,7 +52,8 @@ impl Engine {
     pub(super) fn take_over(&self, seats: Vec<(News, Option<OwnedFd>)>) {
         let workspaces: Vec<_> = self.model().workspaces.iter().map(|workspace| workspace.id).collect();
         workspaces.into_iter().for_each(|workspace| self.fit_panes(workspace));
-        let is_held = |(news, _): &(News, _)| if let News::Held { seat, pid } = *news { Some((seat, pid)) } else { None };
+        let is_held =
+            |(news, _): &(News, _)| if let News::Held { seat, pid } = *news { Some((seat, pid)) } else { None };
         let held: Vec<_> = seats.iter().filter_map(is_held).collect();
         self.change(|model| model.recover(&held));
         seats.into_iter().for_each(|(news, pty)| self.hear(news, pty));
@@ -112,7 +113,8 @@ impl Engine {
         let Some(pane) = self.pane(seat) else { return Ok(()) };
         let pty = pty.ok_or(io::Error::other("too many files are open"))?;
         rustix::io::ioctl_fionbio(&pty, true)?;
-        let pty = Rc::new(AsyncFd::new(pty)?);
+        // SAFETY: an `OwnedFd` stays open, and the same, for as long as the `AsyncFd` owns it.
+        let pty = Rc::new(unsafe { AsyncFd::register(pty) }?);
         let pump = spawn_local(self.clone().pump(seat, pane.clone(), pty.clone())).abort_handle();
         pane.process.replace(Some(Process { pid, pty, pump }));
         pane.tell_size();

@@ -50,13 +50,18 @@ impl Engine {
     }
 
     pub(super) fn look_at(&self, id: SeatId, pane: &Pane) {
-        let is_back_at_shell = |seat: &Seat| seat.has_typed_agent() && seat.program == Program::Shell && !pane.has_job();
+        let is_back_at_shell =
+            |seat: &Seat| seat.has_typed_agent() && seat.program == Program::Shell && !pane.has_job();
         if self.model().seats.get(id).is_some_and(is_back_at_shell) {
             self.count_soon(id);
             pane.draft.set(0);
             self.change(|model| model.agent_left(id));
         }
-        let changed = self.model().seats.get(id).and_then(|seat| Some(self.sight(seat, pane)).filter(|now| *now != seat.evidence.sight));
+        let changed = self
+            .model()
+            .seats
+            .get(id)
+            .and_then(|seat| Some(self.sight(seat, pane)).filter(|now| *now != seat.evidence.sight));
         if let Some(sight) = changed {
             self.change(|model| model.sighted(id, sight));
         }
@@ -69,7 +74,8 @@ impl Engine {
             false => silence < QUIET && !seat.speaks_for_itself(),
         };
         let agent = seat.agent.as_ref().filter(|_| seat.evidence.report != Some(Report::Working));
-        let dialog = agent.and_then(|agent| self.settings().agents.get(&agent.name).ok()?.dialog(&pane.terminal().screen_text()));
+        let dialog = agent
+            .and_then(|agent| self.settings().agents.get(&agent.name).ok()?.dialog(&pane.terminal().screen_text()));
         Sight { busy, dialog, draft: pane.draft.get() > 0 }
     }
 
@@ -93,7 +99,11 @@ impl Engine {
         let known = report.app.and_then(|app| self.settings().agents.by_app(&app).map(hire));
         self.change(|model| {
             known.into_iter().for_each(|agent| model.agent_arrived(id, agent));
-            if model.seats.get(id).is_some_and(|seat| !seat.is_plain_shell() && seat.evidence.report.as_ref() != Some(&state)) {
+            if model
+                .seats
+                .get(id)
+                .is_some_and(|seat| !seat.is_plain_shell() && seat.evidence.report.as_ref() != Some(&state))
+            {
                 model.reported(id, state);
             }
         });

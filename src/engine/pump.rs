@@ -67,13 +67,15 @@ impl Engine {
 
     /// How many bytes it took in, or `None` once there can be no more.
     fn read(&self, seat: SeatId, pane: &Pane, pty: BorrowedFd) -> Option<usize> {
-        let count = BUFFER.with_borrow_mut(|buffer| match rustix::io::retry_on_intr(|| rustix::io::read(pty, &mut *buffer)) {
-            Ok(count @ 1..) => {
-                pane.terminal.borrow_mut().feed(&buffer[..count]);
-                Some(count)
+        let count = BUFFER.with_borrow_mut(|buffer| {
+            match rustix::io::retry_on_intr(|| rustix::io::read(pty, &mut *buffer)) {
+                Ok(count @ 1..) => {
+                    pane.terminal.borrow_mut().feed(&buffer[..count]);
+                    Some(count)
+                }
+                Err(Errno::AGAIN) => Some(0),
+                _ => None,
             }
-            Err(Errno::AGAIN) => Some(0),
-            _ => None,
         })?;
         if count > 0 {
             self.took_output(seat, pane);

@@ -31,7 +31,11 @@ pub async fn run(command: &str, folder: &Path, env: &Env, limit: Duration, log: 
     let mut file = File::options().read(true).write(true).create(true).truncate(true).open(log).cannot(&action)?;
     let mut shell = tokio::process::Command::new("/bin/sh");
     shell.args(["-c", command]).current_dir(folder).env_clear().envs(env).process_group(0).stdin(Stdio::null());
-    let mut child = shell.stdout(file.try_clone().cannot(&action)?).stderr(file.try_clone().cannot(&action)?).spawn().cannot(&action)?;
+    let mut child = shell
+        .stdout(file.try_clone().cannot(&action)?)
+        .stderr(file.try_clone().cannot(&action)?)
+        .spawn()
+        .cannot(&action)?;
     let group = child.id().map(Group);
     let ending = match tokio::time::timeout(limit, child.wait()).await {
         Ok(Ok(status)) if status.success() => return Ok(None),

@@ -13,7 +13,8 @@ pub enum Merged {
 impl Git {
     pub async fn merge(&self, commit: &Commit, message: &str) -> Result<Merged> {
         let message = format!("--message={message}");
-        let Err(failure) = self.run(&["merge", "--no-ff", "--no-edit", "--commit", "--no-squash", &message, &commit.0]).await
+        let Err(failure) =
+            self.run(&["merge", "--no-ff", "--no-edit", "--commit", "--no-squash", &message, &commit.0]).await
         else {
             return self.head().await.map(Merged::As);
         };
@@ -33,7 +34,8 @@ impl Git {
         let moved = match checkout.as_str() {
             "" => self.run(&["update-ref", "-m", "seatmux: merge", &reference, &new.0, &old.0]).await,
             checkout => {
-                let fast_forward = ["merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", &new.0];
+                let fast_forward =
+                    ["merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", &new.0];
                 self.at(Path::new(checkout)).run(&fast_forward).await
             }
         };

@@ -52,7 +52,8 @@ impl Git {
             return Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned());
         }
         let said = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
-        let said = said.trim_start_matches("fatal: ").trim_start_matches("error: ").split_whitespace().collect::<Vec<_>>();
+        let said =
+            said.trim_start_matches("fatal: ").trim_start_matches("error: ").split_whitespace().collect::<Vec<_>>();
         Err(ErrorKind::Failed.because(format!("git {} failed: {}", args[0], said.join(" "))))
     }
 
@@ -80,8 +81,13 @@ impl Git {
 
     pub async fn tip(&self, branch: &str) -> Result<Commit> {
         let output = self.output(&["show-ref", "--verify", "--hash", &branch_ref(branch)]).await?;
-        let missing = || ErrorKind::NotFound.because(format!("the branch {branch} has no commit in {}", self.folder.display()));
-        output.status.success().then(|| Commit(String::from_utf8_lossy(&output.stdout).trim().into())).ok_or_else(missing)
+        let missing =
+            || ErrorKind::NotFound.because(format!("the branch {branch} has no commit in {}", self.folder.display()));
+        output
+            .status
+            .success()
+            .then(|| Commit(String::from_utf8_lossy(&output.stdout).trim().into()))
+            .ok_or_else(missing)
     }
 
     /// Whether `commit` is `tip` or in its history.

@@ -31,7 +31,8 @@ impl Git {
             scratch.run(&["clean", "-ffdq"]).await?;
         } else {
             let _turn = ONE_AT_A_TIME.lock().await;
-            self.run(&["worktree", "add", "--quiet", "--force", "--detach", "--", &path.to_string_lossy(), &commit.0]).await?;
+            self.run(&["worktree", "add", "--quiet", "--force", "--detach", "--", &path.to_string_lossy(), &commit.0])
+                .await?;
         }
         Ok(scratch)
     }

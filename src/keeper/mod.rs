@@ -80,7 +80,10 @@ async fn keep(listener: &UnixListener, binary: &Path) -> io::Result<()> {
             return Err(io::Error::other(format!("the server keeps failing: {cause}")));
         }
         // Unlike `eprintln!`, this survives a full disk.
-        _ = io::Write::write_fmt(&mut io::stderr(), format_args!("the server ended ({cause}); restarting in {pause:?}\n"));
+        _ = io::Write::write_fmt(
+            &mut io::stderr(),
+            format_args!("the server ended ({cause}); restarting in {pause:?}\n"),
+        );
         tokio::time::sleep(pause).await;
     }
 }

@@ -11,7 +11,9 @@ use crate::wire::Env;
 pub enum Order {
     Start(Start),
     /// Close the PTY, and forget the process.
-    Release { pid: u32 },
+    Release {
+        pid: u32,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -29,9 +31,19 @@ pub enum News {
     /// Comes first, with the listening socket.
     Socket,
     /// Comes with the PTY.
-    Held { seat: SeatId, pid: u32 },
-    NotStarted { seat: SeatId, cause: String },
-    Exited { seat: SeatId, pid: u32, exit: Exit },
+    Held {
+        seat: SeatId,
+        pid: u32,
+    },
+    NotStarted {
+        seat: SeatId,
+        cause: String,
+    },
+    Exited {
+        seat: SeatId,
+        pid: u32,
+        exit: Exit,
+    },
     /// All that the keeper held when this server started has been told.
     Ready,
 }

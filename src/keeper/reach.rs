@@ -16,7 +16,9 @@ pub fn connect() -> Result<Option<Link>> {
     let socket = of_this_seat.map_or_else(|| Paths::find()?.socket(), |socket| Ok(socket.into()))?;
     match UnixStream::connect(&socket) {
         Ok(stream) => Ok(Some(Link::new(stream))),
-        Err(cause) if matches!(cause.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::ConnectionRefused) => Ok(None),
+        Err(cause) if matches!(cause.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::ConnectionRefused) => {
+            Ok(None)
+        }
         Err(cause) => {
             let error = ErrorKind::Failed.because(format!("cannot reach the server at {}: {cause}", socket.display()));
             Err(error.hint("in an agent's sandbox, use the seatmux MCP tools instead"))

@@ -64,7 +64,9 @@ impl Seat {
             return Err(error.hint(format!("bring it back with `seatmux resume {name}`")));
         }
         if self.queue.len() >= MOST_QUEUED {
-            return Err(ErrorKind::Refused.because(format!("{name} has {MOST_QUEUED} messages waiting, which is the limit")));
+            return Err(
+                ErrorKind::Refused.because(format!("{name} has {MOST_QUEUED} messages waiting, which is the limit"))
+            );
         }
         check_message(message)
     }

@@ -26,8 +26,9 @@ fn pattern(source: &str) -> Regex {
 
 static BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(?:[-*+]|\d+[.)])\s+"));
 static CHECKBOX: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\[[ xX]?\]\s+"));
-static KEY: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?:(?:\*\*|__|`)([A-Za-z ]+)(?::(?:\*\*|__|`)|(?:\*\*|__|`)\s*:)|([A-Za-z ]+):)\s*(.*)$"));
+static KEY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(?:(?:\*\*|__|`)([A-Za-z ]+)(?::(?:\*\*|__|`)|(?:\*\*|__|`)\s*:)|([A-Za-z ]+):)\s*(.*)$")
+});
 
 struct Line<'a> {
     number: usize,
@@ -73,13 +74,16 @@ struct Section {
 
 pub fn parse(file: &Path, text: &str) -> Result<Plan> {
     let (lines, sections) = outline(text);
-    let mut context: Vec<&Line> = lines[..sections.first().map_or(lines.len(), |first| first.heading.start)].iter().collect();
+    let mut context: Vec<&Line> =
+        lines[..sections.first().map_or(lines.len(), |first| first.heading.start)].iter().collect();
     let mut tasks = Vec::new();
     let mut rest = sections.as_slice();
     while let [section, later @ ..] = rest {
         let has_keys = |section: &Section| has_keys(&lines[section.body.clone()]);
         // "### Acceptance criteria" belongs to the task above it; a heading with an id or keys of its own does not.
-        let is_part = |part: &&Section| part.level > 3 || part.level > section.level && id_of(&part.title).is_none() && !has_keys(part);
+        let is_part = |part: &&Section| {
+            part.level > 3 || part.level > section.level && id_of(&part.title).is_none() && !has_keys(part)
+        };
         let is_parent = section.level == 3 || has_keys(section) || id_of(&section.title).is_some();
         let belongs = |part: &&Section| is_part(part) && (is_parent || part.level > 3 || names_criteria(&part.title));
         let parts = later.iter().take_while(belongs).count();
@@ -100,7 +104,8 @@ pub fn parse(file: &Path, text: &str) -> Result<Plan> {
 }
 
 fn outline(text: &str) -> (Vec<Line<'_>>, Vec<Section>) {
-    let mut lines: Vec<_> = text.split('\n').zip(1..).map(|(text, number)| Line { number, text, is_literal: false }).collect();
+    let mut lines: Vec<_> =
+        text.split('\n').zip(1..).map(|(text, number)| Line { number, text, is_literal: false }).collect();
     let ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
     let line_at = |offset: usize| ends.partition_point(|&end| end < offset);
     let (mut sections, mut in_heading) = (Vec::<Section>::new(), false);
@@ -114,7 +119,12 @@ fn outline(text: &str) -> (Vec<Line<'_>>, Vec<Section>) {
             (Event::Start(Tag::Heading { level, .. }), last) => {
                 let heading = span();
                 last.into_iter().for_each(|last| last.body.end = heading.start.max(last.body.start));
-                sections.push(Section { level: level as usize, title: String::new(), body: heading.end..lines.len(), heading });
+                sections.push(Section {
+                    level: level as usize,
+                    title: String::new(),
+                    body: heading.end..lines.len(),
+                    heading,
+                });
                 in_heading = true;
             }
             (Event::End(TagEnd::Heading(_)), _) => in_heading = false,
@@ -157,7 +167,9 @@ fn task(file: &Path, section: &Section, body: &[Line]) -> Result<PlannedTask> {
     task.contract.title = title.into();
     let (head, mut prose, mut at) = (head_length(body), Vec::new(), 0);
     while let Some(line) = body.get(at) {
-        let is_under = |other: &&Line| other.indent() > line.indent() && !other.text.trim().is_empty() && other.criterion().is_none();
+        let is_under = |other: &&Line| {
+            other.indent() > line.indent() && !other.text.trim().is_empty() && other.criterion().is_none()
+        };
         let under: Vec<_> = body[at + 1..].iter().take_while(is_under).collect();
         let continued = || under.iter().map(|more| more.item().unwrap_or(more.text.trim()));
         if let Some(criterion) = line.criterion() {
@@ -180,9 +192,13 @@ fn task(file: &Path, section: &Section, body: &[Line]) -> Result<PlannedTask> {
 fn check_spelling(file: &Path, line: &Line, is_in_head: bool) -> Result<()> {
     let Some((label, _)) = line.labelled().filter(|_| is_in_head) else { return Ok(()) };
     // "mode" and "alter" are words in their own right.
-    let is_slip = |key: &str| strsim::damerau_levenshtein(key, &label) == 1 && !["mode", "alter", "models"].contains(&label.as_str());
+    let is_slip = |key: &str| {
+        strsim::damerau_levenshtein(key, &label) == 1 && !["mode", "alter", "models"].contains(&label.as_str())
+    };
     match KEYS.iter().find(|(key, spellings)| is_slip(key) && !spellings.contains(&label.as_str())) {
-        Some((key, _)) => Err(error_at(file, line.number, format!("`{label}` is not a key")).hint(format!("did you mean `{key}`?"))),
+        Some((key, _)) => {
+            Err(error_at(file, line.number, format!("`{label}` is not a key")).hint(format!("did you mean `{key}`?")))
+        }
         None => Ok(()),
     }
 }

@@ -73,7 +73,8 @@ fn a_subheading_of_criteria_belongs_to_its_task_and_a_grouping_heading_is_contex
 #[test]
 fn a_wave_holds_five_tasks_at_most_and_none_that_share_a_path() {
     let task = |id: u8, path: &str| format!("## t{id}: T\n- paths: {path}\n");
-    let plan = [task(1, "a/**"), task(2, "a/x"), task(3, "c"), task(4, "d"), task(5, "e"), task(6, "f"), task(7, "g")].concat();
+    let plan = [task(1, "a/**"), task(2, "a/x"), task(3, "c"), task(4, "d"), task(5, "e"), task(6, "f"), task(7, "g")]
+        .concat();
     assert_eq!(waves(&plan), [vec!["t1", "t3", "t4", "t5", "t6"], vec!["t2", "t7"]]);
     let plan = read(&plan).unwrap();
     let waits: Vec<_> = plan.waves(|_| false)[1].iter().map(|placed| placed.wait).collect();
@@ -87,7 +88,11 @@ fn a_mistake_is_named_with_its_line() {
         ("- after: schema", "- afer: schema", "plan.md:12: `afer` is not a key"),
         ("## cart:", "## Schema:", "plan.md:10: the id Schema is used on line 5 too"),
         ("## cart:", "## ../cart:", "plan.md:10: \"../cart\" cannot name a task"),
-        ("- paths: db/**", "- after: cart", "plan.md:6: these tasks come after one another in a cycle: schema → cart → schema"),
+        (
+            "- paths: db/**",
+            "- after: cart",
+            "plan.md:6: these tasks come after one another in a cycle: schema → cart → schema",
+        ),
     ] {
         assert_eq!(read(&PLAN.replace(right, wrong)).unwrap_err().message, message);
     }

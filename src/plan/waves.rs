@@ -26,14 +26,21 @@ impl Plan {
         let mut by_name: HashMap<String, (String, usize)> = HashMap::new();
         for task in &self.tasks {
             if let Some((_, first)) = by_name.insert(task.name.to_lowercase(), (task.name.clone(), task.line)) {
-                return Err(error_at(&self.file, task.line, format!("the id {} is used on line {first} too", task.name)));
+                return Err(error_at(
+                    &self.file,
+                    task.line,
+                    format!("the id {} is used on line {first} too", task.name),
+                ));
             }
         }
         for task in &mut self.tasks {
             let line = task.line_of("after");
-            let find = |name: &str| by_name.get(&name.to_lowercase()).or_else(|| by_name.get(&slug(name))).map(|(id, _)| id.clone());
+            let find = |name: &str| {
+                by_name.get(&name.to_lowercase()).or_else(|| by_name.get(&slug(name))).map(|(id, _)| id.clone())
+            };
             let resolve = |name: &String| {
-                let words = || name.split_whitespace().filter(|word| *word != "and").map(find).collect::<Option<Vec<_>>>();
+                let words =
+                    || name.split_whitespace().filter(|word| *word != "and").map(find).collect::<Option<Vec<_>>>();
                 find(name).map(|id| vec![id]).or_else(words).ok_or_else(|| {
                     let unknown = Error::unknown("task", name, by_name.values().map(|(id, _)| id.as_str()));
                     Error { hint: unknown.hint, ..error_at(&self.file, line, unknown.message) }
@@ -48,7 +55,9 @@ impl Plan {
     fn check_for_cycle(&self) -> Result<()> {
         let mut stuck: HashMap<&str, &PlannedTask> = self.tasks.iter().map(|task| (task.name.as_str(), task)).collect();
         self.waves(|_| false).iter().flatten().for_each(|placed| _ = stuck.remove(placed.task.name.as_str()));
-        let Some(mut task) = self.tasks.iter().find(|task| stuck.contains_key(task.name.as_str())) else { return Ok(()) };
+        let Some(mut task) = self.tasks.iter().find(|task| stuck.contains_key(task.name.as_str())) else {
+            return Ok(());
+        };
         // Each stuck task comes after another stuck one, so following them must come round.
         let (mut path, mut seen) = (Vec::new(), HashMap::new());
         while !seen.contains_key(&task.name) {
@@ -57,13 +66,18 @@ impl Plan {
             task = task.contract.after.iter().find_map(|name| stuck.get(name.as_str())).unwrap_or(&task);
         }
         let cycle = format!("{} → {}", path[seen[&task.name]..].join(" → "), task.name);
-        Err(error_at(&self.file, task.line_of("after"), format!("these tasks come after one another in a cycle: {cycle}")))
+        Err(error_at(
+            &self.file,
+            task.line_of("after"),
+            format!("these tasks come after one another in a cycle: {cycle}"),
+        ))
     }
 
     /// The waves of the tasks that are not merged yet, each filled in the plan's order.
     pub fn waves(&self, is_merged: impl Fn(&PlannedTask) -> bool) -> Vec<Vec<Placed<'_>>> {
         let left: Vec<&PlannedTask> = self.tasks.iter().filter(|task| !is_merged(task)).collect();
-        let mut followers: HashMap<&str, Vec<usize>> = left.iter().map(|task| (task.name.as_str(), Vec::new())).collect();
+        let mut followers: HashMap<&str, Vec<usize>> =
+            left.iter().map(|task| (task.name.as_str(), Vec::new())).collect();
         let mut unmet = vec![0; left.len()];
         for (at, task) in left.iter().enumerate() {
             for name in &task.contract.after {

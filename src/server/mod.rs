@@ -26,7 +26,10 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 /// Standard input is the link to the keeper, which starts another server unless this one returns `Ok`.
 pub fn run(paths: Paths) -> Result<()> {
     let most_files = getrlimit(Resource::Nofile).maximum;
-    _ = setrlimit(Resource::Nofile, Rlimit { current: Some(most_files.unwrap_or(u64::MAX).min(10_240)), maximum: most_files });
+    _ = setrlimit(
+        Resource::Nofile,
+        Rlimit { current: Some(most_files.unwrap_or(u64::MAX).min(10_240)), maximum: most_files },
+    );
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().cannot("start the server")?;
     let tasks = LocalSet::new();
     let outcome = tasks.block_on(&runtime, serve(paths));
@@ -38,7 +41,9 @@ pub fn run(paths: Paths) -> Result<()> {
 
 async fn serve(paths: Paths) -> Result<()> {
     let keeper = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned().cannot("reach the keeper")?);
-    let inheritance = Inheritance::receive(Link::new(keeper).into_async().cannot("reach the keeper")?).await.cannot("reach the keeper")?;
+    let inheritance = Inheritance::receive(Link::new(keeper).into_async().cannot("reach the keeper")?)
+        .await
+        .cannot("reach the keeper")?;
     let stored = match Store::open(&paths.database()) {
         Ok(stored) => stored,
         Err(error) => return refuse(inheritance, error),

@@ -11,10 +11,13 @@ pub async fn serve(engine: Engine, mut link: AsyncLink) {
     let Ok(request) = link.receive::<Request>().await else { return };
     let outcome = match verb::find(&request.verb) {
         _ if request.protocol != PROTOCOL && request.verb != "server stop" => {
-            let error = ErrorKind::Refused.because(format!("the server that runs is another seatmux, version {VERSION}"));
+            let error =
+                ErrorKind::Refused.because(format!("the server that runs is another seatmux, version {VERSION}"));
             Some(Err(error.hint("run `seatmux server stop`")))
         }
-        Ok(verb) if matches!(verb.run, Run::Local(Local::Attach)) => return super::client::serve(engine, link, request).await,
+        Ok(verb) if matches!(verb.run, Run::Local(Local::Attach)) => {
+            return super::client::serve(engine, link, request).await;
+        }
         Ok(verb) => run(&engine, verb, request, &mut link).await,
         Err(unknown) => Some(Err(unknown)),
     };
@@ -24,7 +27,12 @@ pub async fn serve(engine: Engine, mut link: AsyncLink) {
 }
 
 /// `None` if the caller has gone.
-async fn run(engine: &Engine, verb: &'static verb::Verb, request: Request, link: &mut AsyncLink) -> Option<Result<Output>> {
+async fn run(
+    engine: &Engine,
+    verb: &'static verb::Verb,
+    request: Request,
+    link: &mut AsyncLink,
+) -> Option<Result<Output>> {
     let (prompter, mut prompts) = mpsc::unbounded_channel();
     let caller = Caller { origin: request.origin, workspace: None, prompter: request.interactive.then_some(prompter) };
     let mut call = std::pin::pin!(verb::call(engine, verb, request.args, caller));
@@ -37,7 +45,7 @@ async fn run(engine: &Engine, verb: &'static verb::Verb, request: Request, link:
                 asking = Some(answer);
                 link.send(&Response::Prompt(prompt), None).await.ok()?;
             }
-            answer = link.receive() => _ = asking.take()?.send(answer.ok()?),
+            answer = link.receive() => drop(asking.take()?.send(answer.ok()?)),
         }
     };
     Some(reply.map(|reply| reply.into_output(request.json)))

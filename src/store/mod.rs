@@ -76,8 +76,12 @@ impl Database {
         let transaction = self.connection.transaction()?;
         for ((kind, id), json) in &self.unsaved_rows {
             match json {
-                Some(json) => transaction.prepare_cached("REPLACE INTO state VALUES (?, ?, ?)")?.execute((kind, id, json))?,
-                None => transaction.prepare_cached("DELETE FROM state WHERE kind = ? AND id = ?")?.execute((kind, id))?,
+                Some(json) => {
+                    transaction.prepare_cached("REPLACE INTO state VALUES (?, ?, ?)")?.execute((kind, id, json))?
+                }
+                None => {
+                    transaction.prepare_cached("DELETE FROM state WHERE kind = ? AND id = ?")?.execute((kind, id))?
+                }
             };
         }
         for Entry { at, kind, workspace, seat, task, text } in &self.unsaved_ledger {

@@ -12,7 +12,8 @@ use crate::model::*;
 use crate::wire::{Origin, Output, Prompt};
 
 pub const YES: Param = Param::flag("yes", "Do not ask first");
-pub const WORKSPACE: Param = Param::named("workspace", Kind::Workspace, "Default: the caller's, else that of the current repo");
+pub const WORKSPACE: Param =
+    Param::named("workspace", Kind::Workspace, "Default: the caller's, else that of the current repo");
 pub const TIMEOUT: Param = Param::named("timeout", Kind::Text, "Give up after this long, such as 10m");
 
 /// Carries a prompt to the person, and their answer back. Dropping the answer's sender cancels the verb.
@@ -125,7 +126,12 @@ impl Call {
             let error = ErrorKind::Refused.because(format!("this needs a person's yes: {question}"));
             return Err(error.hint("run it on a terminal, or add --yes"));
         }
-        let prompt = Prompt { intro, question: question.into(), choices: vec!["yes".into(), "no".into()], default: default.into() };
+        let prompt = Prompt {
+            intro,
+            question: question.into(),
+            choices: vec!["yes".into(), "no".into()],
+            default: default.into(),
+        };
         if self.prompt(prompt).await? == "yes" { Ok(()) } else { Err(cancelled()) }
     }
 
@@ -148,7 +154,9 @@ impl Call {
             }
         }
         let _waiting = Waiting(&self.engine, question);
-        let answer = self.engine.until(|model| model.questions.get(question).map_or(Some(None), |open| open.answer.clone().map(Some)));
+        let answer = self
+            .engine
+            .until(|model| model.questions.get(question).map_or(Some(None), |open| open.answer.clone().map(Some)));
         let answer = answer.await.ok_or_else(|| ErrorKind::Refused.because("the question was withdrawn"))?;
         self.engine.change(|model| model.answer_taken(question));
         Ok(answer)
@@ -157,7 +165,8 @@ impl Call {
     /// Gives up on `work` once the `timeout` argument has passed.
     pub async fn within_timeout<T>(&self, work: impl Future<Output = T>, meanwhile: &str) -> Result<T> {
         let Some(limit) = self.args.duration("timeout")? else { return Ok(work.await) };
-        let timed_out = || ErrorKind::TimedOut.because(format!("timed out after {}; {meanwhile}", self.args.text("timeout")));
+        let timed_out =
+            || ErrorKind::TimedOut.because(format!("timed out after {}; {meanwhile}", self.args.text("timeout")));
         tokio::time::timeout(limit, work).await.map_err(|_| timed_out())
     }
 }

@@ -34,8 +34,10 @@ pub fn counted(count: usize, thing: &str) -> String {
 /// Columns two spaces apart. A heading that starts with `>` aligns its column to the right.
 pub fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
     let top = headings.map(|heading| heading.trim_start_matches('>').to_owned());
-    let rows: Vec<_> = std::iter::once(top).filter(|top| top.iter().any(|heading| !heading.is_empty())).chain(rows).collect();
-    let widths: [usize; N] = std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
+    let rows: Vec<_> =
+        std::iter::once(top).filter(|top| top.iter().any(|heading| !heading.is_empty())).chain(rows).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
     let line = |row: &[String; N]| {
         let cells = (0..N).map(|column| {
             let (cell, padding) = (&row[column], " ".repeat(widths[column] - row[column].width()));

@@ -11,12 +11,18 @@ use crate::model::*;
 const MOST_FILES_NAMED: usize = 8;
 
 pub const VERBS: &[Verb] = &[
-    Verb::server("done", "Hand in the lane's commit for checks and a verdict", Who::Only(Role::Builder), |call| Box::pin(done(call))).with(&[
+    Verb::server("done", "Hand in the lane's commit for checks and a verdict", Who::Only(Role::Builder), |call| {
+        Box::pin(done(call))
+    })
+    .with(&[
         Param::positional("summary", Kind::LongText, "What was done, in a line or two").optional(),
         Param::flag("commit", "Commit all changes first, with the summary as the message"),
         Param::named("task", Kind::Task, "For a person; default: the task of the current worktree").in_form(),
     ]),
-    Verb::server("verdict", "Rule on the commit that you were given", Who::Only(Role::Verifier), |call| Box::pin(verdict(call))).with(&[
+    Verb::server("verdict", "Rule on the commit that you were given", Who::Only(Role::Verifier), |call| {
+        Box::pin(verdict(call))
+    })
+    .with(&[
         Param::positional("verdict", Kind::Choice(Verdict::VARIANTS), "Only a cosigned commit merges"),
         Param::positional("reason", Kind::LongText, "Your evidence; a failure's reason goes to the builder"),
     ]),
@@ -25,8 +31,10 @@ pub const VERBS: &[Verb] = &[
         Param::flag("force", "Merge its branch as it is, without checks or a verdict; for a person only"),
         YES,
     ]),
-    Verb::server("task cancel", "End a lane and its seats, and keep its work", Who::Leads, |call| Box::pin(cancel(call)))
-        .with(&[Param::positional("task", Kind::Task, "The lane's task")]),
+    Verb::server("task cancel", "End a lane and its seats, and keep its work", Who::Leads, |call| {
+        Box::pin(cancel(call))
+    })
+    .with(&[Param::positional("task", Kind::Task, "The lane's task")]),
 ];
 
 fn own_task(call: &Call) -> Result<Task> {
@@ -34,9 +42,15 @@ fn own_task(call: &Call) -> Result<Task> {
     let task = match (call.actor, call.args.get("task")) {
         (Actor::Seat(seat, _), _) => model.seats[seat].task.map(|task| &model.tasks[task]),
         (Actor::Person, Some(name)) => return call.task(name),
-        (Actor::Person, None) => model.tasks.iter().rfind(|task| call.caller.origin.cwd.starts_with(&task.lane.worktree)),
+        (Actor::Person, None) => {
+            model.tasks.iter().rfind(|task| call.caller.origin.cwd.starts_with(&task.lane.worktree))
+        }
     };
-    let hint = if call.actor == Actor::Person { "run it in a lane's worktree, or add --task" } else { "just end your turn with your reply" };
+    let hint = if call.actor == Actor::Person {
+        "run it in a lane's worktree, or add --task"
+    } else {
+        "just end your turn with your reply"
+    };
     task.cloned().ok_or_else(|| ErrorKind::Refused.because("there is no task here to hand in").hint(hint))
 }
 
@@ -54,9 +68,13 @@ async fn new_work(call: &Call, task: &Task, git: &Git) -> Result<(Commit, DiffSi
 async fn done(call: Call) -> Result<Reply> {
     let task = own_task(&call)?;
     call.engine.model().check_may_hand_in(task.id)?;
-    let (git, summary) = (call.engine.git(task.workspace, &task.lane.worktree), call.args.get("summary").unwrap_or(&task.contract.title));
+    let (git, summary) = (
+        call.engine.git(task.workspace, &task.lane.worktree),
+        call.args.get("summary").unwrap_or(&task.contract.title),
+    );
     if git.current_branch().await?.as_ref() != Some(&task.lane.branch) {
-        let error = ErrorKind::Refused.because(format!("the worktree is not on the lane's branch, {}", task.lane.branch));
+        let error =
+            ErrorKind::Refused.because(format!("the worktree is not on the lane's branch, {}", task.lane.branch));
         return Err(error.hint("bring your work onto that branch"));
     }
     match git.uncommitted().await? {
@@ -65,7 +83,9 @@ async fn done(call: Call) -> Result<Reply> {
         files => {
             let more = if files.len() > MOST_FILES_NAMED { ", …" } else { "" };
             let named = files[..files.len().min(MOST_FILES_NAMED)].join(", ");
-            return Err(ErrorKind::Refused.because(format!("these changes are not committed: {named}{more}")).hint("commit them, or add --commit"));
+            return Err(ErrorKind::Refused
+                .because(format!("these changes are not committed: {named}{more}"))
+                .hint("commit them, or add --commit"));
         }
     }
     let (commit, diff) = new_work(&call, &task, &git).await?;
@@ -76,7 +96,9 @@ async fn done(call: Call) -> Result<Reply> {
 
 async fn verdict(call: Call) -> Result<Reply> {
     let Some(seat) = call.actor.seat() else {
-        return Err(ErrorKind::Refused.because("only a lane's verifier gives a verdict").hint("a person can `seatmux merge TASK --force`"));
+        return Err(ErrorKind::Refused
+            .because("only a lane's verifier gives a verdict")
+            .hint("a person can `seatmux merge TASK --force`"));
     };
     let (verdict, reason) = (call.args.text("verdict").parse().cannot("read the verdict")?, call.args.text("reason"));
     check_message(reason)?;
@@ -93,13 +115,22 @@ async fn merge(call: Call) -> Result<Reply> {
     } else if call.actor == Actor::Person {
         call.engine.model().check_may_hand_in(task.id)?;
         let (commit, diff) = new_work(&call, &task, &call.engine.git(task.workspace, &repo)).await?;
-        let intro = format!("{name} is {}. Its branch ends at {}, +{} -{}.", task.stage, commit.short(), diff.added, diff.removed);
+        let intro = format!(
+            "{name} is {}. Its branch ends at {}, +{} -{}.",
+            task.stage,
+            commit.short(),
+            diff.added,
+            diff.removed
+        );
         call.confirm(intro, &format!("Merge it into {target} without checks or a verdict?"), "no").await?;
         call.engine.change(|model| model.force_merge(task.id, commit))?;
     } else {
         return Err(ErrorKind::Refused.because("only a person may force a merge"));
     }
-    let ended = call.engine.until(|model| Some(&model.tasks[task.id]).filter(|task| task.stage != Stage::Merging).cloned()).await;
+    let ended = call
+        .engine
+        .until(|model| Some(&model.tasks[task.id]).filter(|task| task.stage != Stage::Merging).cloned())
+        .await;
     let Some(landed) = &ended.lane.landed else {
         let error = ErrorKind::Refused.because(format!("{name} was not merged: {}", ended.note.unwrap_or_default()));
         return Err(error.hint(match ended.stage {
@@ -108,7 +139,10 @@ async fn merge(call: Call) -> Result<Reply> {
             _ => "it is back with its builder",
         }));
     };
-    Ok(Reply::new(json!({ "task": name, "stage": ended.stage, "commit": landed }), format!("merged {name} into {target} as {}", landed.short())))
+    Ok(Reply::new(
+        json!({ "task": name, "stage": ended.stage, "commit": landed }),
+        format!("merged {name} into {target} as {}", landed.short()),
+    ))
 }
 
 async fn cancel(call: Call) -> Result<Reply> {

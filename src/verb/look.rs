@@ -12,7 +12,9 @@ pub const VERBS: &[Verb] = &[
         Param::positional("seat", Kind::Seat, "The seat"),
         Param::flag("history", "Its history too, with wrapped lines joined"),
     ]),
-    Verb::server("usage", "Show each seat's tokens and list price, stopped seats too", Who::Anyone, |call| Box::pin(usage(call))),
+    Verb::server("usage", "Show each seat's tokens and list price, stopped seats too", Who::Anyone, |call| {
+        Box::pin(usage(call))
+    }),
     Verb::server("ledger", "Show the record of what happened", Who::Anyone, |call| Box::pin(ledger(call))).with(&[
         Param::named("task", Kind::Task, "Only this task's entries"),
         Param::named("seat", Kind::Seat, "Only this seat's entries"),
@@ -74,12 +76,14 @@ async fn read(call: Call) -> Result<Reply> {
 
 async fn usage(call: Call) -> Result<Reply> {
     let model = call.engine.model();
-    let mut seats: Vec<_> = model.seats.iter().chain(model.former.iter()).filter_map(|seat| Some((seat, seat.spend?))).collect();
+    let mut seats: Vec<_> =
+        model.seats.iter().chain(model.former.iter()).filter_map(|seat| Some((seat, seat.spend?))).collect();
     seats.sort_by_key(|(seat, _)| (seat.workspace, seat.id));
     let total: Spend = seats.iter().map(|(_, spend)| *spend).sum();
     let row = |name: &str, workspace: &str, spend: Spend| {
         let Tokens { input, output, cache_read, cache_write } = spend.tokens;
-        let [input, output, cache_read, cache_write] = [input, output, cache_read, cache_write].map(|count| count.to_string());
+        let [input, output, cache_read, cache_write] =
+            [input, output, cache_read, cache_write].map(|count| count.to_string());
         [name.into(), workspace.into(), input, output, cache_read, cache_write, dollars(spend)]
     };
     let rows = seats.iter().map(|(seat, spend)| row(&seat.name, &model.workspaces[seat.workspace].name, *spend));
@@ -93,9 +97,16 @@ async fn ledger(call: Call) -> Result<Reply> {
     let last = call.args.parsed("last")?.unwrap_or(100);
     let entries = call.engine.store.ledger(call.args.owned("task"), call.args.owned("seat"), last).await?;
     let rows = entries.iter().map(|entry| {
-        let at = jiff::Timestamp::from_millisecond(entry.at.0).unwrap_or_default().to_zoned(jiff::tz::TimeZone::system());
+        let at = jiff::Timestamp::from_millisecond(entry.at.0)
+            .unwrap_or_default()
+            .to_zoned_datetime(jiff::tz::TimeZone::system());
         let subject = entry.seat.as_ref().or(entry.task.as_ref()).map_or("", String::as_str);
-        [at.strftime("%F %T").to_string(), format!("{}/{subject}", entry.workspace), entry.kind.clone(), headline(&entry.text, 100)]
+        [
+            at.strftime("%F %T").to_string(),
+            format!("{}/{subject}", entry.workspace),
+            entry.kind.clone(),
+            headline(&entry.text, 100),
+        ]
     });
     Ok(Reply::new(&entries, table(["WHEN", "WHO", "WHAT", ""], rows)))
 }

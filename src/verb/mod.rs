@@ -123,7 +123,8 @@ pub fn find(name: &str) -> Result<&'static Verb> {
 
 /// The verbs that an agent in `role` is offered, or without one, a person's own MCP client.
 pub fn offered_to(role: Option<Role>) -> impl Iterator<Item = &'static Verb> {
-    let is_offered = |verb: &&Verb| matches!(verb.run, Run::Server(_)) && !matches!(verb.who, Who::Plumbing | Who::Person);
+    let is_offered =
+        |verb: &&Verb| matches!(verb.run, Run::Server(_)) && !matches!(verb.who, Who::Plumbing | Who::Person);
     table().filter(is_offered).filter(move |verb| role.is_none_or(|role| verb.allows(role)))
 }
 

@@ -82,10 +82,15 @@ impl Param {
     fn normalized(&self, value: Value) -> Result<Option<Value>> {
         let wrong = |expected| ErrorKind::Usage.because(format!("`{}` must be {expected}", self.name));
         let text = |value| match (value, self.kind) {
-            (Value::String(text), Kind::Choice(choices)) => match choices.iter().find(|choice| choice.eq_ignore_ascii_case(&text)) {
-                Some(&choice) => Ok(Value::from(choice)),
-                None => Err(Error { kind: ErrorKind::Usage, ..Error::unknown(self.name, &text, choices.iter().copied()) }),
-            },
+            (Value::String(text), Kind::Choice(choices)) => {
+                match choices.iter().find(|choice| choice.eq_ignore_ascii_case(&text)) {
+                    Some(&choice) => Ok(Value::from(choice)),
+                    None => Err(Error {
+                        kind: ErrorKind::Usage,
+                        ..Error::unknown(self.name, &text, choices.iter().copied())
+                    }),
+                }
+            }
             (Value::String(text), _) => Ok(text.into()),
             (Value::Number(number), _) => Ok(number.to_string().into()),
             _ => Err(wrong("text")),
@@ -111,12 +116,17 @@ impl Args {
         for param in verb.params {
             match param.normalized(given.remove(param.name).unwrap_or_default())? {
                 Some(value) => drop(args.insert(param.name.into(), value)),
-                None if param.required => return Err(ErrorKind::Usage.because(format!("`{}` needs its `{}`", verb.name, param.name))),
+                None if param.required => {
+                    return Err(ErrorKind::Usage.because(format!("`{}` needs its `{}`", verb.name, param.name)));
+                }
                 None => {}
             }
         }
         let Some(stray) = given.keys().next() else { return Ok(Self(args)) };
-        Err(Error { kind: ErrorKind::Usage, ..Error::unknown("argument", stray, verb.params.iter().map(|param| param.name)) })
+        Err(Error {
+            kind: ErrorKind::Usage,
+            ..Error::unknown("argument", stray, verb.params.iter().map(|param| param.name))
+        })
     }
 
     pub fn flag(&self, name: &str) -> bool {
@@ -142,7 +152,8 @@ impl Args {
     }
 
     pub fn parsed<T: FromStr>(&self, name: &str) -> Result<Option<T>> {
-        let parse = |text: &str| text.parse().map_err(|_| ErrorKind::Usage.because(format!("{text:?} is no valid `{name}`")));
+        let parse =
+            |text: &str| text.parse().map_err(|_| ErrorKind::Usage.because(format!("{text:?} is no valid `{name}`")));
         self.get(name).map(parse).transpose()
     }
 
@@ -151,7 +162,9 @@ impl Args {
         let parse = |text: &str| {
             let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
             let spelled = || text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
-            seconds.or_else(spelled).ok_or_else(|| ErrorKind::Usage.because(format!("{text:?} is no duration")).hint("write it as 30s, 10m or 2h"))
+            seconds.or_else(spelled).ok_or_else(|| {
+                ErrorKind::Usage.because(format!("{text:?} is no duration")).hint("write it as 30s, 10m or 2h")
+            })
         };
         self.get(name).map(parse).transpose()
     }
@@ -161,7 +174,9 @@ impl Args {
         let parse = |text: &str| {
             let side = |side: &str| side.parse().ok().filter(|cells| (2..=1000).contains(cells));
             let size = text.split_once(['x', 'X']).and_then(|(cols, rows)| Some((side(cols)?, side(rows)?)));
-            size.ok_or_else(|| ErrorKind::Usage.because(format!("{text:?} is no size")).hint("write it as 120x40, each from 2 to 1000"))
+            size.ok_or_else(|| {
+                ErrorKind::Usage.because(format!("{text:?} is no size")).hint("write it as 120x40, each from 2 to 1000")
+            })
         };
         self.get(name).map(parse).transpose()
     }

@@ -13,7 +13,8 @@ use crate::model::*;
 use crate::wire::Prompt;
 
 pub const VERBS: &[Verb] =
-    &[Verb::server("trust", "Let this repo's .seatmux/project.toml apply", Who::Person, |call| Box::pin(trust(call))).with(&[YES])];
+    &[Verb::server("trust", "Let this repo's .seatmux/project.toml apply", Who::Person, |call| Box::pin(trust(call)))
+        .with(&[YES])];
 
 const NONE: &str = "none";
 
@@ -41,10 +42,14 @@ pub(super) async fn rules(call: &Call, repo: &Path) -> Result<(Rules, Agreement)
     let file = project::file(repo).display().to_string();
     match (project::load(repo)?, trusted) {
         (Some(rules), Some(trusted)) if rules == trusted => Ok((rules, Agreement::Nothing)),
-        (Some(rules), _) if call.can_prompt() => confirm_trust(call, repo, &rules).await.map(|()| (rules, Agreement::Trust)),
+        (Some(rules), _) if call.can_prompt() => {
+            confirm_trust(call, repo, &rules).await.map(|()| (rules, Agreement::Trust))
+        }
         (Some(_), trusted) => {
             let why = if trusted.is_some() { "has changed since it was trusted" } else { "is not trusted yet" };
-            Err(ErrorKind::Refused.because(format!("{file} {why}")).hint("a person must read it, and run `seatmux trust`"))
+            Err(ErrorKind::Refused
+                .because(format!("{file} {why}"))
+                .hint("a person must read it, and run `seatmux trust`"))
         }
         (None, _) if call.can_prompt() => Ok((interview(call, repo).await?, Agreement::NewFile)),
         // Removing the file must not be a way to drop the checks.
@@ -57,7 +62,8 @@ async fn interview(call: &Call, repo: &Path) -> Result<Rules> {
         let choices = choices.iter().map(|&choice| choice.into()).collect();
         call.prompt(Prompt { intro: intro.into(), question: question.into(), choices, default: default.into() }).await
     };
-    let command = |answer: String| Some(answer).filter(|answer| !answer.is_empty() && !answer.eq_ignore_ascii_case(NONE));
+    let command =
+        |answer: String| Some(answer).filter(|answer| !answer.is_empty() && !answer.eq_ignore_ascii_case(NONE));
     let suggested = project::suggest(repo);
     let intro = "This is the first wave in this project. Your answers go to .seatmux/project.toml.";
     let check = ask(intro, "Which command must pass on every commit?", &[], suggested.check.unwrap_or(NONE)).await?;
@@ -68,13 +74,16 @@ async fn interview(call: &Call, repo: &Path) -> Result<Rules> {
     let intro = "ask: the agents' own settings.  edits: edit files unasked.  auto: their own unattended mode.";
     let permissions = ask(intro, "What may builders do without asking?", Permissions::VARIANTS, "ask").await?;
     let merge = ask("", "Who merges a cosigned lane?", Merger::VARIANTS, "person").await?;
-    let (permissions, merge) = (permissions.parse().cannot("read the answer")?, merge.parse().cannot("read the answer")?);
+    let (permissions, merge) =
+        (permissions.parse().cannot("read the answer")?, merge.parse().cannot("read the answer")?);
     Ok(Rules { setup, checks: command(check).into_iter().collect(), permissions, merge, ..Rules::default() })
 }
 
 pub(super) fn describe(rules: &Rules) -> String {
     // Escaped, since this is what a person reads before they let it run.
-    let shown = |text: &str| text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect();
+    let shown = |text: &str| {
+        text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect()
+    };
     let mut rows: Vec<[String; 2]> = rules.setup.iter().map(|setup| ["setup".into(), shown(setup)]).collect();
     rows.extend(rules.checks.iter().map(|check| ["check".into(), shown(check)]));
     rows.extend(rules.checks.is_empty().then(|| ["checks".into(), "none, so only a person merges".into()]));
@@ -91,7 +100,8 @@ async fn confirm_trust(call: &Call, repo: &Path, rules: &Rules) -> Result<()> {
 async fn trust(call: Call) -> Result<Reply> {
     let repo = call.git(&call.caller.origin.cwd).top_level().await?;
     let missing = || ErrorKind::NotFound.because(format!("there is no {}", project::file(&repo).display()));
-    let rules = project::load(&repo)?.ok_or_else(|| missing().hint("`seatmux wave start` on a terminal helps you write it"))?;
+    let rules =
+        project::load(&repo)?.ok_or_else(|| missing().hint("`seatmux wave start` on a terminal helps you write it"))?;
     confirm_trust(&call, &repo, &rules).await?;
     Agreement::Trust.keep(&call, &repo, &rules)?;
     Ok(Reply::new(json!({ "repo": repo, "rules": rules }), format!("trusted {}", repo.display())))

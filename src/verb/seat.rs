@@ -10,16 +10,20 @@ const SEAT: Param = Param::positional("seat", Kind::Seat, "The seat");
 
 pub const VERBS: &[Verb] = &[
     Verb::server("stop", "End a seat and all its processes", Who::Leads, |call| Box::pin(stop(call))).with(&[SEAT]),
-    Verb::server("resume", "Bring back a seat that has ended, with its conversation", Who::Leads, |call| Box::pin(resume(call)))
-        .with(&[SEAT]),
+    Verb::server("resume", "Bring back a seat that has ended, with its conversation", Who::Leads, |call| {
+        Box::pin(resume(call))
+    })
+    .with(&[SEAT]),
     Verb::server("rename", "Give a seat another name", Who::Leads, |call| Box::pin(rename(call)))
         .with(&[SEAT, Param::positional("name", Kind::Text, "The new name")]),
     Verb::server("keys", "Press keys in a seat", Who::Leads, |call| Box::pin(keys(call))).with(&[
         SEAT,
         Param::positional("key", Kind::Text, "tmux's names, such as Enter or C-c; any other word is typed").many(),
     ]),
-    Verb::server("resize", "Set a pane's size, which takes it out of the grid", Who::Leads, |call| Box::pin(resize(call)))
-        .with(&[SEAT, Param::positional("size", Kind::Text, "COLSxROWS")]),
+    Verb::server("resize", "Set a pane's size, which takes it out of the grid", Who::Leads, |call| {
+        Box::pin(resize(call))
+    })
+    .with(&[SEAT, Param::positional("size", Kind::Text, "COLSxROWS")]),
 ];
 
 async fn stop(call: Call) -> Result<Reply> {
@@ -55,7 +59,8 @@ async fn keys(call: Call) -> Result<Reply> {
     call.approve(&format!("press keys in {}: {}", seat.name, words.join(" "))).await?;
     call.engine.catch_up(seat.id);
     for word in &words {
-        let typed = || word.chars().map(|c| terminput::KeyEvent::new(terminput::KeyCode::Char(c)).normalize_case()).collect();
+        let typed =
+            || word.chars().map(|c| terminput::KeyEvent::new(terminput::KeyCode::Char(c)).normalize_case()).collect();
         for key in key_named(word).map_or_else(typed, |key| vec![key]) {
             call.engine.press(seat.id, &terminput::Event::Key(key));
         }

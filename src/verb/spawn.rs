@@ -15,38 +15,57 @@ use crate::wire::Env;
 /// As an agent's name, it asks for a plain shell.
 pub const SHELL: &str = "shell";
 
-pub const VERBS: &[Verb] = &[Verb::server("spawn", "Start an agent, a command or a shell in a new seat", Who::Leads, |call| {
-    Box::pin(spawn(call))
-})
-.alias("spawn-seat")
-.with(&[
-    Param::named("agent", Kind::Agent, "Default: a shell, or with a prompt, model or role the first agent installed").in_form(),
-    Param::named("model", Kind::Model, "Default: the agent's own").in_form(),
-    Param::named("effort", Kind::Effort, "Default: the agent's own").in_form(),
-    Param::named("role", Kind::Choice(Role::VARIANTS), "What the agent is told, and which verbs it may use").in_form(),
-    Param::flag("worktree", "Give it a branch and a worktree of its own").in_form(),
-    Param::named("prompt", Kind::LongText, "Its first message").in_form(),
-    Param::named("name", Kind::Text, "Default: the name of what runs in it"),
-    Param::named("permissions", Kind::Choice(Permissions::VARIANTS), "Default: ask, which is the agent's own settings"),
-    Param::named("cwd", Kind::Path, "Default: the caller's folder"),
-    Param::named("size", Kind::Text, "COLSxROWS; takes its pane out of the grid"),
-    WORKSPACE,
-    Param::trailing("command", "A program and its arguments, to run instead of an agent"),
-])];
+pub const VERBS: &[Verb] =
+    &[Verb::server("spawn", "Start an agent, a command or a shell in a new seat", Who::Leads, |call| {
+        Box::pin(spawn(call))
+    })
+    .alias("spawn-seat")
+    .with(&[
+        Param::named(
+            "agent",
+            Kind::Agent,
+            "Default: a shell, or with a prompt, model or role the first agent installed",
+        )
+        .in_form(),
+        Param::named("model", Kind::Model, "Default: the agent's own").in_form(),
+        Param::named("effort", Kind::Effort, "Default: the agent's own").in_form(),
+        Param::named("role", Kind::Choice(Role::VARIANTS), "What the agent is told, and which verbs it may use")
+            .in_form(),
+        Param::flag("worktree", "Give it a branch and a worktree of its own").in_form(),
+        Param::named("prompt", Kind::LongText, "Its first message").in_form(),
+        Param::named("name", Kind::Text, "Default: the name of what runs in it"),
+        Param::named(
+            "permissions",
+            Kind::Choice(Permissions::VARIANTS),
+            "Default: ask, which is the agent's own settings",
+        ),
+        Param::named("cwd", Kind::Path, "Default: the caller's folder"),
+        Param::named("size", Kind::Text, "COLSxROWS; takes its pane out of the grid"),
+        WORKSPACE,
+        Param::trailing("command", "A program and its arguments, to run instead of an agent"),
+    ])];
 
 pub fn installed_agents<'a>(agents: &'a Agents, env: &'a Env, cwd: &'a Path) -> impl Iterator<Item = &'a Agent> {
     agents.iter().filter(move |agent| is_installed(agent.program(), env, cwd))
 }
 
 /// The agent of that name, or the first one installed.
-pub(super) fn usable_agent<'a>(agents: &'a Agents, name: Option<&str>, env: &'a Env, cwd: &'a Path) -> Result<&'a Agent> {
+pub(super) fn usable_agent<'a>(
+    agents: &'a Agents,
+    name: Option<&str>,
+    env: &'a Env,
+    cwd: &'a Path,
+) -> Result<&'a Agent> {
     let Some(name) = name else {
         let none = ErrorKind::NotFound.because("no agent is installed");
-        return installed_agents(agents, env, cwd).next().ok_or(none.hint("install claude or codex, or add yours under [agents] in config.toml"));
+        return installed_agents(agents, env, cwd)
+            .next()
+            .ok_or(none.hint("install claude or codex, or add yours under [agents] in config.toml"));
     };
     let agent = agents.get(name)?;
     if !is_installed(agent.program(), env, cwd) {
-        let error = ErrorKind::NotFound.because(format!("the agent {name} needs the program {}, which is not on PATH", agent.program()));
+        let error = ErrorKind::NotFound
+            .because(format!("the agent {name} needs the program {}, which is not on PATH", agent.program()));
         return Err(error.hint(format!("install it, or set `command` under [agents.{name}] in config.toml")));
     }
     Ok(agent)
@@ -106,7 +125,10 @@ fn choose_program(call: &Call, role: Option<Role>, cwd: &Path) -> Result<(Progra
             let settings = call.engine.current_settings()?;
             let agent = hire(usable_agent(&settings.agents, args.get("agent"), env, cwd)?);
             let permissions = args.parsed("permissions")?.unwrap_or_default();
-            Ok((Program::Agent, Some(Hire { model: args.owned("model"), effort: args.owned("effort"), permissions, ..agent })))
+            Ok((
+                Program::Agent,
+                Some(Hire { model: args.owned("model"), effort: args.owned("effort"), permissions, ..agent }),
+            ))
         }
     }
 }
@@ -116,9 +138,13 @@ fn beyond_the_callers_role(call: &Call, program: &Program, agent: Option<&Hire>,
     let model = call.engine.model();
     let own = model.seats.get(call.actor.seat()?)?.agent.as_ref().map(|own| own.permissions).unwrap_or_default();
     match (program, agent) {
-        (Program::Command(argv), _) => Some(format!("run: {}", shlex::try_join(argv.iter().map(String::as_str)).unwrap_or_default())),
+        (Program::Command(argv), _) => {
+            Some(format!("run: {}", shlex::try_join(argv.iter().map(String::as_str)).unwrap_or_default()))
+        }
         (_, None) => call.args.get("prompt").map(|prompt| format!("run in a shell: {prompt}")),
-        (_, Some(agent)) if agent.permissions > own => Some(format!("start {} with the permissions {}", agent.name, agent.permissions)),
+        (_, Some(agent)) if agent.permissions > own => {
+            Some(format!("start {} with the permissions {}", agent.name, agent.permissions))
+        }
         (_, Some(agent)) => (role == Some(Role::Chief)).then(|| format!("start {} as a chief", agent.name)),
     }
 }

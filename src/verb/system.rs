@@ -10,23 +10,42 @@ use crate::wire::VERSION;
 const AGENT: Param = Param::positional("agent", Kind::Agent, "The agent");
 
 pub const VERBS: &[Verb] = &[
-    Verb::new("attach", "Open the canvas; plain `seatmux` does the same", Who::Person, Run::Local(Local::Attach)).with(&[
-        Param::named("focus", Kind::Seat, "Start at this seat"),
-        Param::flag("watch", "Only look: send no keys and resize no pane"),
-        call::WORKSPACE,
-    ]),
+    Verb::new("attach", "Open the canvas; plain `seatmux` does the same", Who::Person, Run::Local(Local::Attach)).with(
+        &[
+            Param::named("focus", Kind::Seat, "Start at this seat"),
+            Param::flag("watch", "Only look: send no keys and resize no pane"),
+            call::WORKSPACE,
+        ],
+    ),
     Verb::new("demo", "Run a whole wave on a scratch repo, with scripted agents", Who::Person, Run::Local(Local::Demo)),
-    Verb::server("guide", "Print the guide that teaches an agent the verbs", Who::Anyone, |_| Box::pin(async { Ok(guide()) })),
-    Verb::new("mcp", "Offer the caller's verbs as MCP tools, on standard input and output", Who::Anyone, Run::Local(Local::Mcp)),
-    Verb::server("server status", "Show the server's process and version", Who::Anyone, |call| Box::pin(server_status(call))),
+    Verb::server("guide", "Print the guide that teaches an agent the verbs", Who::Anyone, |_| {
+        Box::pin(async { Ok(guide()) })
+    }),
+    Verb::new(
+        "mcp",
+        "Offer the caller's verbs as MCP tools, on standard input and output",
+        Who::Anyone,
+        Run::Local(Local::Mcp),
+    ),
+    Verb::server("server status", "Show the server's process and version", Who::Anyone, |call| {
+        Box::pin(server_status(call))
+    }),
     Verb::server("server stop", "Stop the server, if no seat runs", Who::Person, |call| Box::pin(server_stop(call)))
         .with(&[Param::flag("all", "Stop every seat first").in_form()]),
-    Verb::server("banner", "Set a line that all who look at the workspace see", Who::Person, |call| Box::pin(banner(call)))
-        .with(&[Param::positional("text", Kind::Text, "Without it, the line goes").optional(), call::WORKSPACE]),
+    Verb::server("banner", "Set a line that all who look at the workspace see", Who::Person, |call| {
+        Box::pin(banner(call))
+    })
+    .with(&[Param::positional("text", Kind::Text, "Without it, the line goes").optional(), call::WORKSPACE]),
     Verb::server("hook", "Take an agent's hook", Who::Plumbing, |call| Box::pin(hook(call)))
         .with(&[AGENT, Param::named("payload", Kind::LongText, "Its JSON")]),
-    Verb::server("launch", "Say how to run an agent that was typed into a shell", Who::Plumbing, |call| Box::pin(launch(call)))
-        .with(&[AGENT, Param::named("pid", Kind::Text, "The process that will become it"), Param::trailing("typed", "Its arguments")]),
+    Verb::server("launch", "Say how to run an agent that was typed into a shell", Who::Plumbing, |call| {
+        Box::pin(launch(call))
+    })
+    .with(&[
+        AGENT,
+        Param::named("pid", Kind::Text, "The process that will become it"),
+        Param::trailing("typed", "Its arguments"),
+    ]),
     Verb::server("role", "Name the caller's role", Who::Plumbing, |call| Box::pin(role(call))),
 ];
 
@@ -77,7 +96,8 @@ async fn hook(call: Call) -> Result<Reply> {
 
 async fn launch(call: Call) -> Result<Reply> {
     let (pid, env) = (call.args.parsed("pid")?.unwrap_or_default(), call.caller.origin.env.clone());
-    let invocation = call.engine.launch_typed(own_seat(&call)?, pid, call.args.text("agent"), call.args.list("typed"), env)?;
+    let invocation =
+        call.engine.launch_typed(own_seat(&call)?, pid, call.args.text("agent"), call.args.list("typed"), env)?;
     Ok(Reply::new((invocation.argv, invocation.env), ""))
 }
 

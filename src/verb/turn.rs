@@ -7,13 +7,18 @@ use super::*;
 use crate::model::*;
 
 pub const VERBS: &[Verb] = &[
-    Verb::server("send", "Queue a message, which goes in when the seat is at its prompt", Who::Anyone, |call| Box::pin(send(call)))
-        .alias("send-message")
-        .with(&[
-            Param::positional("seat", Kind::Seat, "One seat, or several joined by commas").many(),
-            Param::positional("text", Kind::LongText, "The message"),
-        ]),
-    Verb::server("wait", "Wait until seats end their turns, need someone or fail", Who::Anyone, |call| Box::pin(wait(call))).with(&[
+    Verb::server("send", "Queue a message, which goes in when the seat is at its prompt", Who::Anyone, |call| {
+        Box::pin(send(call))
+    })
+    .alias("send-message")
+    .with(&[
+        Param::positional("seat", Kind::Seat, "One seat, or several joined by commas").many(),
+        Param::positional("text", Kind::LongText, "The message"),
+    ]),
+    Verb::server("wait", "Wait until seats end their turns, need someone or fail", Who::Anyone, |call| {
+        Box::pin(wait(call))
+    })
+    .with(&[
         Param::positional("seat", Kind::Seat, "The seats to wait for").many(),
         Param::flag("any", "Return when the first is done"),
         Param::flag("exit", "Wait until the program exits"),
@@ -25,7 +30,8 @@ pub const VERBS: &[Verb] = &[
 
 async fn send(call: Call) -> Result<Reply> {
     let text = call.args.text("text");
-    let mut seats = call.args.list("seat").join(",").split(',').map(|name| call.seat(name.trim())).collect::<Result<Vec<_>>>()?;
+    let mut seats =
+        call.args.list("seat").join(",").split(',').map(|name| call.seat(name.trim())).collect::<Result<Vec<_>>>()?;
     seats.sort_by_key(|seat| seat.id);
     seats.dedup_by_key(|seat| seat.id);
     for seat in &seats {
@@ -36,7 +42,8 @@ async fn send(call: Call) -> Result<Reply> {
         call.approve(&format!("type into {}: {text}", shell.name)).await?;
     }
     let sent = call.engine.change(|model| {
-        let send = |seat: &Seat| Ok(json!({ "seat": seat.name, "turn": model.send(seat.id, text.into(), call.actor)? }));
+        let send =
+            |seat: &Seat| Ok(json!({ "seat": seat.name, "turn": model.send(seat.id, text.into(), call.actor)? }));
         seats.iter().map(send).collect::<Result<Vec<_>>>()
     })?;
     let names: Vec<_> = seats.iter().map(|seat| seat.name.as_str()).collect();
@@ -73,14 +80,19 @@ async fn wait(call: Call) -> Result<Reply> {
                 Standing::Needs(reason) => Some((seat, status, Some(reason))),
             }
         });
-        Some(settled.collect::<Vec<_>>()).filter(|settled| settled.len() >= needed || settled.iter().any(|(.., reason)| reason.is_some()))
+        Some(settled.collect::<Vec<_>>())
+            .filter(|settled| settled.len() >= needed || settled.iter().any(|(.., reason)| reason.is_some()))
     });
     let settled = call.within_timeout(settled, "the work goes on").await?;
     let (mut json, mut lines) = (Vec::new(), Vec::new());
     for (seat, status, reason) in &settled {
         call.engine.count(seat.id).await;
         json.push(json!({ "name": seat.name, "status": status, "reason": reason }));
-        lines.push(format!("{}: {status}{}", seat.name, reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default()));
+        lines.push(format!(
+            "{}: {status}{}",
+            seat.name,
+            reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default()
+        ));
     }
     Ok(Reply::new(json, lines.join("\n")).needs_someone_if(settled.iter().any(|(.., reason)| reason.is_some())))
 }

@@ -9,14 +9,21 @@ use crate::model::*;
 use crate::plan::Plan;
 
 pub const VERBS: &[Verb] = &[
-    Verb::server("wave status", "Show each lane's stage, checks and verdict", Who::Anyone, |call| Box::pin(status(call))).with(&[WORKSPACE]),
-    Verb::server("wave wait", "Wait until no lane can move by itself", Who::Anyone, |call| Box::pin(wait(call))).with(&[TIMEOUT, WORKSPACE]),
-    Verb::server("wave finish", "Sum up the wave, and prune the lanes that are merged", Who::Leads, |call| Box::pin(finish(call)))
-        .with(&[WORKSPACE]),
+    Verb::server("wave status", "Show each lane's stage, checks and verdict", Who::Anyone, |call| {
+        Box::pin(status(call))
+    })
+    .with(&[WORKSPACE]),
+    Verb::server("wave wait", "Wait until no lane can move by itself", Who::Anyone, |call| Box::pin(wait(call)))
+        .with(&[TIMEOUT, WORKSPACE]),
+    Verb::server("wave finish", "Sum up the wave, and prune the lanes that are merged", Who::Leads, |call| {
+        Box::pin(finish(call))
+    })
+    .with(&[WORKSPACE]),
 ];
 
 fn workspace_with_wave(call: &Call) -> Result<WorkspaceId> {
-    let none = ErrorKind::NotFound.because("no wave has started in this workspace").hint("run `seatmux wave start PLAN`");
+    let none =
+        ErrorKind::NotFound.because("no wave has started in this workspace").hint("run `seatmux wave start PLAN`");
     call.home().filter(|&home| call.engine.model().last_wave(home).is_some()).ok_or(none)
 }
 
@@ -45,9 +52,14 @@ fn lane_json(model: &Model, task: &Task) -> Value {
 pub(super) fn status_reply(model: &Model, workspace: WorkspaceId) -> Reply {
     let inbox = model.inbox();
     let rows = model.lanes(workspace).map(|task| {
-        let diff = task.lane.handed_in.as_ref().map(|handed_in| format!("+{} -{}", handed_in.diff.added, handed_in.diff.removed));
+        let diff = task
+            .lane
+            .handed_in
+            .as_ref()
+            .map(|handed_in| format!("+{} -{}", handed_in.diff.added, handed_in.diff.removed));
         let one_vendor = if task.has_one_vendor() { " (one vendor)" } else { "" };
-        let need = inbox.iter().find(|item| item.task == Some(task.id) && item.kind != Need::Merge).map(|item| &item.text);
+        let need =
+            inbox.iter().find(|item| item.task == Some(task.id) && item.kind != Need::Merge).map(|item| &item.text);
         [
             task.name.clone(),
             task.stage.to_string(),
@@ -67,7 +79,9 @@ pub(super) fn status_reply(model: &Model, workspace: WorkspaceId) -> Reply {
 async fn status(call: Call) -> Result<Reply> {
     Ok(match workspace_with_wave(&call) {
         Ok(workspace) => status_reply(&call.engine.model(), workspace),
-        Err(_) => Reply::new(json!({ "wave": null, "lanes": [] }), "No wave has started here. Run `seatmux wave start PLAN`."),
+        Err(_) => {
+            Reply::new(json!({ "wave": null, "lanes": [] }), "No wave has started here. Run `seatmux wave start PLAN`.")
+        }
     })
 }
 
@@ -90,21 +104,35 @@ async fn wait(call: Call) -> Result<Reply> {
 async fn finish(call: Call) -> Result<Reply> {
     let (engine, workspace) = (&call.engine, workspace_with_wave(&call)?);
     let (ended, open): (Vec<_>, Vec<_>) = engine.model().lanes(workspace).cloned().partition(Task::has_ended);
-    let seats: Vec<_> = ended.iter().flat_map(|task| engine.model().seats_of(task.id).map(|seat| seat.id).collect::<Vec<_>>()).collect();
+    let seats: Vec<_> = ended
+        .iter()
+        .flat_map(|task| engine.model().seats_of(task.id).map(|seat| seat.id).collect::<Vec<_>>())
+        .collect();
     engine.change(|model| ended.iter().for_each(|task| model.dismiss_seats(task.id)));
     engine.ended(&seats).await;
     let (mut rows, mut json, mut total) = (Vec::new(), Vec::new(), Spend::default());
     for task in &ended {
         let kept = engine.prune_lane(task.id).await.unwrap_or_else(|error| Some(error.message));
-        let outcome = kept.as_ref().map_or("pruned".into(), |why| format!("kept {}: {why}", task.lane.worktree.display()));
+        let outcome =
+            kept.as_ref().map_or("pruned".into(), |why| format!("kept {}: {why}", task.lane.worktree.display()));
         engine.change(|model| model.archive(task.id, &outcome));
-        let spend = engine.model().seats_of(task.id).filter_map(|seat| seat.spend).reduce(|a, b| [a, b].into_iter().sum());
+        let spend =
+            engine.model().seats_of(task.id).filter_map(|seat| seat.spend).reduce(|a, b| [a, b].into_iter().sum());
         total += spend.unwrap_or_default();
-        let stage = format!("{}{}", task.stage, task.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default());
-        rows.push([task.name.clone(), stage, task.lane.round.to_string(), spend.map_or(UNKNOWN.into(), dollars), outcome]);
+        let stage =
+            format!("{}{}", task.stage, task.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default());
+        rows.push([
+            task.name.clone(),
+            stage,
+            task.lane.round.to_string(),
+            spend.map_or(UNKNOWN.into(), dollars),
+            outcome,
+        ]);
         json.push(json!({ "task": task.name, "stage": task.stage, "rounds": task.lane.round, "cost": spend.and_then(Spend::cost), "kept": kept }));
     }
-    let still_open = |task: &Task| [task.name.clone(), task.stage.to_string(), task.lane.round.to_string(), UNKNOWN.into(), "still open".into()];
+    let still_open = |task: &Task| {
+        [task.name.clone(), task.stage.to_string(), task.lane.round.to_string(), UNKNOWN.into(), "still open".into()]
+    };
     rows.extend(open.iter().map(still_open));
     let merged = ended.iter().filter(|task| task.stage == Stage::Merged).count();
     let mut text = format!("{merged} of {} merged", counted(rows.len(), "task"));
@@ -119,11 +147,17 @@ async fn finish(call: Call) -> Result<Reply> {
         text += &format!("\nNext: {}. Run `seatmux wave start`.", next.join(", "));
     }
     let open: Vec<_> = open.iter().map(|task| &task.name).collect();
-    Ok(Reply::new(json!({ "lanes": json, "open": open, "next": next, "tokens": total.tokens, "cost": total.cost() }), text))
+    Ok(Reply::new(
+        json!({ "lanes": json, "open": open, "next": next, "tokens": total.tokens, "cost": total.cost() }),
+        text,
+    ))
 }
 
 /// Empty if the plan is done, or no longer reads: `wave start` will say which.
 fn next_wave(call: &Call, workspace: WorkspaceId) -> Vec<String> {
     let plan = call.engine.model().last_wave(workspace).and_then(|wave| Plan::load(&wave.charter.plan).ok());
-    plan.iter().flat_map(|plan| wave_start::admit(call, plan).unwrap_or_default()).map(|task| task.name.clone()).collect()
+    plan.iter()
+        .flat_map(|plan| wave_start::admit(call, plan).unwrap_or_default())
+        .map(|task| task.name.clone())
+        .collect()
 }

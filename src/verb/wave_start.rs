@@ -17,15 +17,21 @@ use crate::plan::{Placed, Plan, PlannedTask, Wait};
 const FILE: Param = Param::positional("file", Kind::Path, "The plan; default: that of the last wave").optional();
 
 pub const VERBS: &[Verb] = &[
-    Verb::server("wave plan", "Show the waves of a plan, and why each task waits", Who::Anyone, |call| Box::pin(plan(call)))
-        .with(&[FILE, WORKSPACE]),
-    Verb::server("wave start", "Give each ready task a branch, a worktree and a builder", Who::Leads, |call| Box::pin(start(call)))
-        .with(&[FILE, Param::flag("all", "Let later tasks in too, as they become ready").in_form(), WORKSPACE, YES]),
+    Verb::server("wave plan", "Show the waves of a plan, and why each task waits", Who::Anyone, |call| {
+        Box::pin(plan(call))
+    })
+    .with(&[FILE, WORKSPACE]),
+    Verb::server("wave start", "Give each ready task a branch, a worktree and a builder", Who::Leads, |call| {
+        Box::pin(start(call))
+    })
+    .with(&[FILE, Param::flag("all", "Let later tasks in too, as they become ready").in_form(), WORKSPACE, YES]),
 ];
 
 fn load_plan(call: &Call) -> Result<Plan> {
     let last = || Some(call.engine.model().last_wave(call.home()?)?.charter.plan.clone());
-    let missing = || ErrorKind::Usage.because("no wave has run here, so name a plan").hint("`seatmux guide` shows how to write one");
+    let missing = || {
+        ErrorKind::Usage.because("no wave has run here, so name a plan").hint("`seatmux guide` shows how to write one")
+    };
     Plan::load(&call.args.get("file").map(|file| call.path(file)).or_else(last).ok_or_else(missing)?)
 }
 
@@ -34,7 +40,8 @@ fn stages<'a>(model: &'a Model, home: Option<WorkspaceId>) -> impl Fn(&PlannedTa
     let at_home = model.tasks.iter().filter(|task| Some(task.workspace) == home);
     let known: std::collections::HashMap<_, _> = at_home.map(|task| (task.name.clone(), task)).collect();
     move |planned| {
-        let task = known.get(&planned.name).filter(|task| task.contract.title == planned.contract.title || !task.has_ended());
+        let task =
+            known.get(&planned.name).filter(|task| task.contract.title == planned.contract.title || !task.has_ended());
         task.map(|task| task.stage).filter(|stage| *stage != Stage::Cancelled)
     }
 }
@@ -50,12 +57,17 @@ async fn plan(call: Call) -> Result<Reply> {
             Wait::NoSlot => format!("{SLOTS} lanes at a time"),
         });
         let no_paths = placed.task.contract.paths.is_empty().then(|| "no paths: taken to touch nothing".to_owned());
-        let notes: Vec<_> = stage(placed.task).map(|stage| stage.to_string()).into_iter().chain(wait).chain(no_paths).collect();
+        let notes: Vec<_> =
+            stage(placed.task).map(|stage| stage.to_string()).into_iter().chain(wait).chain(no_paths).collect();
         let wave = if at == 0 { (wave + 1).to_string() } else { String::new() };
         [wave, placed.task.name.clone(), headline(&placed.task.contract.title, 50), notes.join("; ")]
     };
-    let rows = waves.iter().enumerate().flat_map(|(wave, tasks)| tasks.iter().enumerate().map(move |(at, placed)| row(wave, at, placed)));
-    let text = if waves.is_empty() { "Every task is merged.".into() } else { table([">WAVE", "TASK", "TITLE", "NOTE"], rows) };
+    let rows = waves
+        .iter()
+        .enumerate()
+        .flat_map(|(wave, tasks)| tasks.iter().enumerate().map(move |(at, placed)| row(wave, at, placed)));
+    let text =
+        if waves.is_empty() { "Every task is merged.".into() } else { table([">WAVE", "TASK", "TITLE", "NOTE"], rows) };
     let names: Vec<Vec<_>> = waves.iter().map(|wave| wave.iter().map(|placed| &placed.task.name).collect()).collect();
     Ok(Reply::new(json!({ "waves": names }), text))
 }
@@ -66,11 +78,16 @@ async fn start(call: Call) -> Result<Reply> {
     let repo = git.top_level().await?;
     let admitted = admit(&call, &plan)?;
     let (rules, agreement) = project::rules(&call, &repo).await?;
-    let detached = || ErrorKind::Refused.because("no branch is checked out to merge into").hint("check one out, or set `target` in .seatmux/project.toml");
+    let detached = || {
+        ErrorKind::Refused
+            .because("no branch is checked out to merge into")
+            .hint("check one out, or set `target` in .seatmux/project.toml")
+    };
     let target = rules.target.clone().or(git.current_branch().await?).ok_or_else(detached)?;
     git.tip(&target).await.map_err(|missing| missing.hint("lanes start from a commit, so make one first"))?;
     let mut branches = git.branches().await?;
-    branches.extend(call.engine.model().tasks.iter().filter(|task| !task.archived).map(|task| task.lane.branch.clone()));
+    branches
+        .extend(call.engine.model().tasks.iter().filter(|task| !task.archived).map(|task| task.lane.branch.clone()));
     let mut tasks = Vec::new();
     for planned in admitted {
         let (builder_agent, verifier_agent) = crew_for(&call, &settings.agents, &rules, &plan, planned)?;
@@ -101,12 +118,13 @@ pub(super) fn admit<'a>(call: &Call, plan: &'a Plan) -> Result<Vec<&'a PlannedTa
     let model = call.engine.model();
     let stage = stages(&model, call.home());
     let waves = plan.waves(|task| stage(task) == Some(Stage::Merged));
-    let wanted = waves.iter().take(if call.args.flag("all") { waves.len() } else { 1 }).flatten().map(|placed| placed.task);
+    let wanted =
+        waves.iter().take(if call.args.flag("all") { waves.len() } else { 1 }).flatten().map(|placed| placed.task);
     match wanted.filter(|task| stage(task).is_none()).collect::<Vec<_>>() {
         _ if waves.is_empty() => Err(ErrorKind::Refused.because("every task of the plan is merged")),
-        none if none.is_empty() => {
-            Err(ErrorKind::Refused.because("every task that is ready has a lane already").hint("see `seatmux wave status`"))
-        }
+        none if none.is_empty() => Err(ErrorKind::Refused
+            .because("every task that is ready has a lane already")
+            .hint("see `seatmux wave status`")),
         admitted => Ok(admitted),
     }
 }
@@ -114,14 +132,17 @@ pub(super) fn admit<'a>(call: &Call, plan: &'a Plan) -> Result<Vec<&'a PlannedTa
 /// A task's builder, and a verifier of another vendor if one is installed.
 fn crew_for(call: &Call, agents: &Agents, rules: &Rules, plan: &Plan, task: &PlannedTask) -> Result<(Hire, Hire)> {
     let (env, cwd) = (&call.caller.origin.env, &call.caller.origin.cwd);
-    let named = |name: &Option<String>| name.as_deref().map(|name| usable_agent(agents, Some(name), env, cwd)).transpose();
-    let in_plan = |error: Error| Error { hint: error.hint, ..error_at(&plan.file, task.line_of("agent"), error.message) };
+    let named =
+        |name: &Option<String>| name.as_deref().map(|name| usable_agent(agents, Some(name), env, cwd)).transpose();
+    let in_plan =
+        |error: Error| Error { hint: error.hint, ..error_at(&plan.file, task.line_of("agent"), error.message) };
     let builder = match named(&task.agent).map_err(in_plan)? {
         Some(builder) => builder,
         None => usable_agent(agents, rules.builder.as_deref(), env, cwd)?,
     };
     let preferred = named(&rules.verifier)?;
-    let mut candidates = preferred.into_iter().chain(named(&rules.builder).ok().flatten()).chain(installed_agents(agents, env, cwd));
+    let mut candidates =
+        preferred.into_iter().chain(named(&rules.builder).ok().flatten()).chain(installed_agents(agents, env, cwd));
     let verifier = candidates.find(|agent| agent.vendor != builder.vendor).or(preferred).unwrap_or(builder);
     let (model, effort, permissions) = (task.model.clone(), task.effort.clone(), rules.permissions);
     Ok((Hire { model, effort, permissions, ..hire(builder) }, Hire { permissions, ..hire(verifier) }))
@@ -132,16 +153,23 @@ pub(super) fn free_lane(call: &Call, repo: &Path, branches: &[String], name: &st
     let folder = call.engine.paths.worktrees(repo);
     // git cannot have both a branch `seatmux` and branches under it.
     let prefix = if branches.iter().any(|branch| branch == "seatmux") { "seatmux-" } else { "seatmux/" };
-    let name = free_name(name, |name| branches.iter().any(|branch| branch.strip_prefix(prefix) == Some(name)) || folder.join(name).exists());
+    let name = free_name(name, |name| {
+        branches.iter().any(|branch| branch.strip_prefix(prefix) == Some(name)) || folder.join(name).exists()
+    });
     (format!("{prefix}{name}"), folder.join(name))
 }
 
 fn preview(tasks: &[NewTask], target: &str, rules: &Rules) -> String {
     let rows = tasks.iter().map(|NewTask { name, contract, lane }| {
         let Hire { name: builder, model, effort, vendor, .. } = &lane.builder_agent;
-        let builder = std::iter::once(builder).chain(model).chain(effort).map(String::as_str).collect::<Vec<_>>().join(" ");
+        let builder =
+            std::iter::once(builder).chain(model).chain(effort).map(String::as_str).collect::<Vec<_>>().join(" ");
         let same_vendor = if *vendor == lane.verifier_agent.vendor { " (same vendor)" } else { "" };
         [name.clone(), builder, format!("{}{same_vendor}", lane.verifier_agent.name), headline(&contract.title, 50)]
     });
-    format!("{}\n\ntarget       {target}\n{}", table(["TASK", "BUILDER", "VERIFIER", "TITLE"], rows), project::describe(rules))
+    format!(
+        "{}\n\ntarget       {target}\n{}",
+        table(["TASK", "BUILDER", "VERIFIER", "TITLE"], rows),
+        project::describe(rules)
+    )
 }

@@ -6,7 +6,9 @@ use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
-use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags,
+};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::io::Interest;
@@ -39,7 +41,8 @@ impl Received {
         let mut chunk = [0; READ_SIZE];
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
         let mut control = RecvAncillaryBuffer::new(&mut space);
-        let receive = || rustix::net::recvmsg(socket, &mut [IoSliceMut::new(&mut chunk)], &mut control, RecvFlags::empty());
+        let receive =
+            || rustix::net::recvmsg(socket, &mut [IoSliceMut::new(&mut chunk)], &mut control, RecvFlags::empty());
         let count = rustix::io::retry_on_intr(receive)?.bytes;
         for message in control.drain() {
             let RecvAncillaryMessage::ScmRights(descriptors) = message else { continue };
@@ -75,7 +78,8 @@ impl<'a> Outgoing<'a> {
             control.push(SendAncillaryMessage::ScmRights(descriptor.as_slice()));
         }
         let rest = [IoSlice::new(&self.line[self.sent..])];
-        self.sent += rustix::io::retry_on_intr(|| rustix::net::sendmsg(socket, &rest, &mut control, SendFlags::empty()))?;
+        self.sent +=
+            rustix::io::retry_on_intr(|| rustix::net::sendmsg(socket, &rest, &mut control, SendFlags::empty()))?;
         self.descriptor = None;
         Ok(self.sent == self.line.len())
     }

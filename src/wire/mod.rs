@@ -73,11 +73,20 @@ impl Request {
         let seat = env.get(SEAT_ID_VARIABLE).and_then(|id| id.parse().ok()).map(SeatId);
         // A folder that was deleted matters only to the verbs that use it, and they say so.
         let cwd = std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned().into();
-        Self { protocol: PROTOCOL, verb: verb.into(), args, origin: Origin { seat, cwd, env }, json: false, interactive: false }
+        Self {
+            protocol: PROTOCOL,
+            verb: verb.into(),
+            args,
+            origin: Origin { seat, cwd, env },
+            json: false,
+            interactive: false,
+        }
     }
 }
 
 /// This process's environment, less what is not text.
 pub fn own_env() -> Env {
-    std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?))).collect()
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect()
 }

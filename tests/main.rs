@@ -1,0 +1,10 @@
+//! Behaviour, through the real binary. One module a capability, in one program so that it links once.
+
+mod errors;
+mod inbox;
+mod mcp;
+mod messages;
+mod seats;
+mod server;
+mod support;
+mod waves;

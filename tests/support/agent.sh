@@ -1,0 +1,34 @@
+# A stand-in agent that reports its status and obeys lines in its messages:
+#   RUN: command      in any message
+#   BUILD: command    in a builder's contract; FIX: command, on each later message
+#   VERIFY: command   in a verifier's contract
+# `dialog` opens a permission dialog, which any line answers. Each message is added to ~/messages/SEAT.
+escape=$(printf '\033')
+report() { printf '\033]7501;state=%s\033\\' "$1"; }
+dialog() { report blocked:kind=permission; read -r answer; echo "dialog answered: $answer"; report working; }
+turn() {
+    report working
+    printf '%s\n' "$1" >> "$HOME/messages/$SEATMUX_SEAT"
+    eval "$(printf '%s\n' "$1" | sed -n 's/^RUN: //p'; printf '%s\n' "$contract" | sed -n "s/^$2: //p")"
+    report done
+}
+
+mkdir -p "$HOME/messages"
+stty -echo -icanon
+printf '\033[?2004h'
+report idle
+contract=$1
+case $contract in
+    '') ;;
+    'You are a verifier'*) turn "$contract" VERIFY ;;
+    *) turn "$contract" BUILD ;;
+esac
+message=
+while IFS= read -r line; do
+    message="$message$line"
+    case $line in
+        *"$escape[201~") turn "$(printf '%s' "$message" | sed "s/$escape\[20[01]~//g")" FIX; message= ;;
+        *) message="$message
+" ;;
+    esac
+done
