@@ -12,6 +12,7 @@ const GRACE: Duration = Duration::from_secs(3);
 struct Process {
     pid: u32,
     parent: u32,
+    session: u32,
     is_marked: bool,
 }
 
@@ -50,13 +51,10 @@ pub fn end_processes(leader: Option<u32>, marks: &[String]) {
 
 /// `known` are those found earlier, which may since have lost the parent by which they were found.
 fn family(leader: Option<u32>, marks: &[String], known: &HashSet<u32>) -> Vec<u32> {
-    let in_session = |number| {
-        leader.is_some() && pid(number).and_then(|p| rustix::process::getsid(Some(p)).ok()) == leader.and_then(pid)
-    };
     let mut children: HashMap<u32, Vec<u32>> = HashMap::new();
     let mut family = Vec::new();
     for process in os::processes(marks) {
-        match process.is_marked || known.contains(&process.pid) || in_session(process.pid) {
+        match process.is_marked || known.contains(&process.pid) || leader == Some(process.session) {
             true => family.push(process.pid),
             false => children.entry(process.parent).or_default().push(process.pid),
         }
@@ -87,7 +85,12 @@ mod os {
             fields.next().filter(|state| *state != "Z")?;
             let env = std::fs::read(entry.path().join("environ")).unwrap_or_default();
             let is_marked = marks.iter().all(|mark| env.split(|&byte| byte == 0).any(|set| set == mark.as_bytes()));
-            Some(Process { pid, parent: fields.next()?.parse().ok()?, is_marked })
+            Some(Process {
+                pid,
+                parent: fields.next()?.parse().ok()?,
+                session: fields.nth(1)?.parse().ok()?,
+                is_marked,
+            })
         };
         std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
     }
@@ -113,7 +116,8 @@ mod os {
             let (pid, parent) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
             fields.next().filter(|state| !state.starts_with('Z'))?;
             let is_marked = marks.iter().all(|mark| format!("{line} ").contains(&format!(" {mark} ")));
-            Some(Process { pid, parent, is_marked })
+            let session = rustix::process::getsid(Some(super::pid(pid)?)).ok()?.as_raw_pid().unsigned_abs();
+            Some(Process { pid, parent, session, is_marked })
         };
         printed("/bin/ps", &["-axEww", "-o", "pid=,ppid=,state=,command="]).lines().filter_map(read).collect()
     }

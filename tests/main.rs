@@ -1,5 +1,6 @@
 //! Behaviour, through the real binary. One module a capability, in one program so that it links once.
 
+mod demo;
 mod errors;
 mod inbox;
 mod mcp;

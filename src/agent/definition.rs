@@ -35,6 +35,8 @@ macro_rules! keys {
 }
 
 keys! {
+    /// The built-in agent that it is a wrapper or another account of. It starts from that one's keys.
+    like: Option<String>,
     vendor: Option<String>,
     /// Its name for itself in OSC 7501.
     app: Option<String>,

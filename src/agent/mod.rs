@@ -117,7 +117,18 @@ impl Agents {
             agents.push(Agent::new(name, definition, Some(dialect)));
         }
         for (name, keys) in overrides.iter().filter(|(name, _)| BUILT_IN.iter().all(|(known, ..)| known != name)) {
-            agents.push(Agent::new(name, Definition::default().overridden(name, Some(keys))?, None));
+            let own = Definition::default().overridden(name, Some(keys))?;
+            let Some(like) = &own.like else {
+                agents.push(Agent::new(name, own, None));
+                continue;
+            };
+            let known = BUILT_IN.map(|(known, ..)| known);
+            let at = known
+                .iter()
+                .position(|known| known == like)
+                .ok_or_else(|| Error::unknown("built-in agent", like, known))?;
+            let definition = definition::built_ins()[at].clone().overridden(name, Some(keys))?;
+            agents.push(Agent::new(name, definition, Some(BUILT_IN[at].2)));
         }
         Ok(Self(agents))
     }

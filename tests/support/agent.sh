@@ -4,7 +4,7 @@
 #   VERIFY: command   in a verifier's contract
 # `dialog` opens a permission dialog, which any line answers. Each message is added to ~/messages/SEAT.
 escape=$(printf '\033')
-report() { printf '\033]7501;state=%s\033\\' "$1"; }
+report() { printf '\033[?2004h\033]7501;state=%s\033\\' "$1"; }
 dialog() { report blocked:kind=permission; read -r answer; echo "dialog answered: $answer"; report working; }
 turn() {
     report working
@@ -15,7 +15,6 @@ turn() {
 
 mkdir -p "$HOME/messages"
 stty -echo -icanon
-printf '\033[?2004h'
 report idle
 contract=$1
 case $contract in
