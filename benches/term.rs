@@ -66,6 +66,14 @@ fn time<T>(name: &str, mut job: impl FnMut() -> T) {
     println!("{name:48}{:>10.3} ms", (0..7).map(run).min().unwrap_or_default().as_secs_f64() * 1e3);
 }
 
+/// Linux only.
+fn print_memory(name: &str) {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    if let Some(resident) = status.lines().find_map(|line| line.strip_prefix("VmRSS:")) {
+        println!("{name:48}{:>13}", resident.trim());
+    }
+}
+
 fn floods() {
     let wide = |_: &str, random: &mut Random| {
         (0..4).filter_map(|_| char::from_u32(0x4e00 + random.below(4608) as u32)).collect()
@@ -129,6 +137,7 @@ fn frames(history: &[u8]) {
 
 fn hundred_panes(history: &[u8]) {
     let mut panes: Vec<Terminal> = (0..100).map(|_| filled(PANE, history)).collect();
+    print_memory("100 full panes, unseen");
     let pattern = Regex::new("(?i)no such (word|thing)").expect("the pattern is valid");
     time("100 full panes: search", || {
         panes.iter().filter_map(|pane| pane.find(&pattern, pane.extent().end, Direction::Backward)).count()
@@ -145,9 +154,7 @@ fn hundred_panes(history: &[u8]) {
             panes.iter_mut().for_each(|pane| pane.feed(frame.as_bytes()));
         }
     });
-    if let Ok(status) = std::fs::read_to_string("/proc/self/status") {
-        status.lines().filter(|line| line.starts_with("VmRSS")).for_each(|line| println!("100 full panes: {line}"));
-    }
+    print_memory("100 full panes, all read");
 }
 
 fn main() {

@@ -53,6 +53,7 @@ pub struct Saved {
     links: Links,
     title: String,
     scanner: Scanner,
+    backlog: Vec<u8>,
     colors: Colors,
     last_printed: Option<char>,
 }
@@ -84,21 +85,25 @@ impl Emulator {
     }
 
     pub fn save(&mut self) -> Saved {
-        self.catch_up();
+        self.skip_unseen();
         Saved {
             screen: self.screen.save(),
             modes: self.modes.clone(),
             links: self.links.clone(),
             title: self.title.clone(),
             scanner: self.scanner.clone(),
+            backlog: self.backlog.as_ref().map(|backlog| backlog.bytes.clone()).unwrap_or_default(),
             colors: self.colors.clone(),
             last_printed: self.last_printed,
         }
     }
 
     pub fn load(saved: Saved, history: History) -> Self {
-        let Saved { screen, modes, links, title, scanner, colors, last_printed } = saved;
-        Self { modes, links, title, scanner, colors, last_printed, ..Self::with_screen(Screen::load(screen, history)) }
+        let Saved { screen, modes, links, title, scanner, backlog, colors, last_printed } = saved;
+        let blank = Self::with_screen(Screen::load(screen, history));
+        let mut emulator = Self { modes, links, title, scanner, colors, last_printed, ..blank };
+        emulator.play(&backlog);
+        emulator
     }
 
     pub fn feed(&mut self, mut bytes: &[u8]) {
@@ -168,7 +173,8 @@ impl Emulator {
         if unseen > 0 {
             self.screen.retire_rows_above();
             self.retire_lines(&backlog.bytes[..unseen]);
-            backlog.bytes.drain(..unseen);
+            self.screen.drop_cells();
+            backlog.bytes = backlog.bytes[unseen..].to_vec();
         }
         self.backlog = Some(backlog);
     }

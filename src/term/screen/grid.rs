@@ -14,7 +14,8 @@ use crate::term::pen::{Color, Pen};
 
 #[derive(Clone, Copy, Default)]
 struct RowState {
-    wrapped: bool,
+    /// If the line goes on in the next row, how many cells it has in this one. A wide glyph can leave one over.
+    wraps_at: Option<u16>,
     /// No cell from this column on has been written.
     used: u16,
     /// The row is as it was in the last picture.
@@ -30,7 +31,8 @@ pub struct Cell<'a> {
 
 pub struct Grid {
     pub size: Size,
-    parser: vt100::Parser,
+    /// Made at the first write, since it takes 32 bytes a cell.
+    parser: Option<vt100::Parser>,
     rows: Vec<RowState>,
     /// What vt100 was last told, and what it is about to be.
     pen: Pen,
@@ -40,10 +42,9 @@ pub struct Grid {
 
 impl Grid {
     pub fn new(size: Size) -> Self {
-        let [rows, cols] = [size.rows, size.cols].map(|length| NonZeroU16::new(length).unwrap_or(NonZeroU16::MIN));
         Self {
             size,
-            parser: vt100::Parser::new(rows, cols, 0),
+            parser: None,
             rows: vec![RowState::default(); size.rows.into()],
             pen: Pen::default(),
             region: 0..size.rows,
@@ -59,7 +60,7 @@ impl Grid {
             for glyph in line.glyphs.iter().take_while(|glyph| glyph.end() <= usize::from(size.cols)) {
                 grid.write_glyph(row, glyph.col as u16, line.text_of(glyph), glyph.width, glyph.pen);
             }
-            grid.set_wrapped(row, packed.wrapped);
+            grid.set_wrap(row, packed.wrapped.then_some(line.width().min(size.cols.into()) as u16));
         }
         grid
     }
@@ -90,7 +91,7 @@ impl Grid {
             self.send();
         }
         if cols.end >= self.size.cols && cols.start < self.size.cols {
-            self.set_wrapped(row, false);
+            self.set_wrap(row, None);
             if !colored {
                 self.rows[usize::from(row)].used = used.min(cols.start);
             }
@@ -135,7 +136,7 @@ impl Grid {
             rows.end - distance..rows.end
         } else {
             states.rotate_right(distance.into());
-            self.set_wrapped(rows.end - 1, false);
+            self.set_wrap(rows.end - 1, None);
             rows.start..rows.start + distance
         };
         for row in fresh {
@@ -151,17 +152,17 @@ impl Grid {
         }
     }
 
-    pub fn set_wrapped(&mut self, row: u16, wrapped: bool) {
+    pub fn set_wrap(&mut self, row: u16, col: Option<u16>) {
         let state = &mut self.rows[usize::from(row)];
-        state.pictured &= state.wrapped == wrapped;
-        state.wrapped = wrapped;
+        state.pictured &= state.wraps_at == col;
+        state.wraps_at = col;
     }
 
     /// Makes ready to change the cells from `col` to `end`.
     fn aim(&mut self, row: u16, col: u16, end: u16, pen: Pen) {
         let state = &mut self.rows[usize::from(row)];
         (state.used, state.pictured) = (state.used.max(end), false);
-        if self.parser.screen().cursor_position() != (row, col) {
+        if self.parser.as_ref().is_none_or(|parser| parser.screen().cursor_position() != (row, col)) {
             self.command(&[row + 1, col + 1], 'H');
         }
         if pen != self.pen {
@@ -180,13 +181,16 @@ impl Grid {
     }
 
     fn send(&mut self) {
-        self.parser.process(self.commands.as_bytes());
+        let [rows, cols] = [self.size.rows, self.size.cols].map(|n| NonZeroU16::new(n).unwrap_or(NonZeroU16::MIN));
+        self.parser.get_or_insert_with(|| vt100::Parser::new(rows, cols, 0)).process(self.commands.as_bytes());
         self.commands.clear();
     }
 
     /// The glyph that covers a column. An empty cell's is empty.
     pub fn cell(&self, row: u16, col: u16) -> Option<Cell<'_>> {
-        let cell = self.parser.screen().cell(row, col)?;
+        let empty = |pen| Some(Cell { glyph: Cow::Borrowed(""), col, width: 1, pen });
+        let Some(parser) = &self.parser else { return empty(Pen::default()) };
+        let cell = parser.screen().cell(row, col)?;
         if cell.is_wide_continuation() {
             return self.cell(row, col.checked_sub(1)?);
         }
@@ -197,7 +201,7 @@ impl Grid {
         };
         let mut pen = Pen { bg: color(cell.bgcolor()), ..Pen::default() };
         if !cell.has_contents() {
-            return Some(Cell { glyph: Cow::Borrowed(""), col, width: 1, pen });
+            return empty(pen);
         }
         pen.fg = color(cell.fgcolor());
         pen.attributes = (u8::from(cell.bold()) * Pen::BOLD)
@@ -212,21 +216,16 @@ impl Grid {
     }
 
     pub fn row(&self, row: u16) -> Row {
-        let RowState { wrapped, mut used, .. } = self.rows[usize::from(row)];
+        let RowState { wraps_at, used, .. } = self.rows[usize::from(row)];
         let is_empty = |col| self.cell(row, col).is_none_or(|cell| cell.glyph.is_empty() && cell.pen == Pen::default());
-        if wrapped {
-            // An empty last cell is where a wide glyph did not fit.
-            used = self.size.cols - u16::from(is_empty(self.size.cols - 1));
-        } else {
-            used = (0..used).rfind(|&col| !is_empty(col)).map_or(0, |col| col + 1);
-        }
+        let used = (0..used).rfind(|&col| !is_empty(col)).map_or(0, |col| col + 1).max(wraps_at.unwrap_or(0));
         let mut packer = Packer::with_capacity(used.into());
         let mut col = 0;
         while let Some(cell) = self.cell(row, col).filter(|_| col < used) {
             packer.push_glyph(if cell.glyph.is_empty() { " " } else { &cell.glyph }, cell.pen);
             col += cell.width;
         }
-        packer.finish(wrapped)
+        packer.finish(wraps_at.is_some())
     }
 
     pub fn rows(&self) -> Vec<Row> {

@@ -271,6 +271,11 @@ impl Screen {
         }
     }
 
+    /// Blanks the screen, and gives back the memory of its cells.
+    pub fn drop_cells(&mut self) {
+        self.grid = Grid::new(self.size());
+    }
+
     /// Scrolls up. What leaves by the primary screen's top is kept, even if the rows end before its bottom.
     fn scroll_out(&mut self, rows: Range<u16>, count: u16, pen: Pen) {
         if rows.start > 0 || self.is_alternate() {
@@ -289,7 +294,7 @@ impl Screen {
 
     fn end_line_above(&mut self, row: u16) {
         match row.checked_sub(1) {
-            Some(above) => self.grid.set_wrapped(above, false),
+            Some(above) => self.grid.set_wrap(above, None),
             None if self.is_alternate() => {}
             None => self.history.close(),
         }

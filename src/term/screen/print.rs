@@ -47,7 +47,7 @@ impl Screen {
         }
         if self.settings.autowrap {
             self.grid.erase(row, col..cols, Pen::default());
-            self.grid.set_wrapped(row, true);
+            self.grid.set_wrap(row, Some(col));
             self.line_feed();
             self.settings.head.col = 0;
         } else {
@@ -78,7 +78,7 @@ impl Screen {
         let text = "E".repeat(size.cols.into());
         for row in 0..size.rows {
             self.grid.write(row, 0, &text, size.cols, Pen::default());
-            self.grid.set_wrapped(row, false);
+            self.grid.set_wrap(row, None);
         }
     }
 }

@@ -93,8 +93,8 @@ fn no_run_of_resizes_loses_or_moves_text() {
 
 #[test]
 fn a_restored_terminal_goes_on_like_the_original() {
-    let output = vec(prop_oneof![TEXT, SEQUENCE], 0..80).prop_map(|pieces| pieces.concat().into_bytes());
-    check((size(), output, any::<prop::sample::Index>()), |(size, output, cut)| {
+    let edits = vec(prop_oneof![TEXT, SEQUENCE], 0..80).prop_map(|pieces| pieces.concat().into_bytes());
+    check((size(), prop_oneof![edits, output()], any::<prop::sample::Index>()), |(size, output, cut)| {
         let (before, after) = output.split_at(cut.index(output.len() + 1));
         let mut original = terminal(size.cols, size.rows, "");
         original.feed(before);
