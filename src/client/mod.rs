@@ -1,9 +1,105 @@
-//! The client: it lends its terminal to the server, and takes it back.
+//! The client: it lends its terminal to the server, which reads and draws on it directly, and takes it back.
 
-use crate::model::{ErrorKind, Result};
-use crate::wire::Request;
+mod terminal;
+
+use std::io::{IsTerminal, Write, stdin, stdout};
+use std::os::fd::AsFd;
+use std::time::{Duration, Instant};
+
+pub use terminal::LEAVE;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+
+use crate::keeper;
+use crate::model::{Context, ErrorKind, Result};
+use crate::wire::{Link, Output, Request, Response, SEAT_VARIABLE, Signalled};
+
+/// How long the server may take to let go of the terminal.
+const PARTING: Duration = Duration::from_secs(2);
+/// A server that drops the client this often, each time this soon, will not get better.
+const MOST_QUICK_LOSSES: u32 = 3;
+const QUICK: Duration = Duration::from_secs(3);
 
 /// Returns the exit status.
-pub fn attach(_request: Request) -> Result<u8> {
-    Err(ErrorKind::Failed.because("there is no screen yet"))
+pub fn attach(request: Request) -> Result<u8> {
+    if let Some(seat) = request.origin.env.get(SEAT_VARIABLE) {
+        let error = ErrorKind::Refused.because(format!("you are in seatmux already, in the seat {seat}"));
+        return Err(error.hint("the bottom line shows the key for the palette; `seatmux --help` lists the verbs"));
+    }
+    if !stdin().is_terminal() || !stdout().is_terminal() {
+        return Err(ErrorKind::Usage
+            .because("the canvas needs a terminal")
+            .hint("`seatmux --help` lists the verbs that need none"));
+    }
+    let link = keeper::connect_or_start()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().cannot("attach")?;
+    let Output { text, status } = runtime.block_on(stay(link, request))?;
+    _ = writeln!(stdout(), "[{text}]");
+    Ok(status)
+}
+
+struct Signals {
+    resized: Signal,
+    ending: [Signal; 4],
+}
+
+impl Signals {
+    fn catch() -> std::io::Result<Signals> {
+        let [a, b, c, d] =
+            [SignalKind::terminate(), SignalKind::hangup(), SignalKind::interrupt(), SignalKind::quit()].map(signal);
+        Ok(Signals { resized: signal(SignalKind::window_change())?, ending: [a?, b?, c?, d?] })
+    }
+
+    async fn next(&mut self) -> Signalled {
+        std::future::poll_fn(|task| match self.ending.iter_mut().any(|signal| signal.poll_recv(task).is_ready()) {
+            true => Signalled::Leave.into(),
+            false => self.resized.poll_recv(task).map(|_| Signalled::Resized),
+        })
+        .await
+    }
+}
+
+/// Attaches again whenever the server has been replaced.
+async fn stay(mut link: Link, mut request: Request) -> Result<Output> {
+    let mut signals = Signals::catch().cannot("catch signals")?;
+    let _terminal = terminal::Borrowed::take()?;
+    let mut quick_losses = 0;
+    loop {
+        let began = Instant::now();
+        if let Ok(outcome) = lend(link, &request, &mut signals).await {
+            return outcome;
+        }
+        quick_losses = if began.elapsed() < QUICK { quick_losses + 1 } else { 0 };
+        if quick_losses == MOST_QUICK_LOSSES {
+            return Err(ErrorKind::Failed
+                .because("the server keeps dropping this screen")
+                .hint("the seats still run; its log has the cause"));
+        }
+        let Some(next) = keeper::connect()? else { return Ok(said("the server has stopped")) };
+        link = next;
+        request.args.remove("focus");
+    }
+}
+
+fn said(text: &str) -> Output {
+    Output { text: text.into(), status: 0 }
+}
+
+/// The outer error is the loss of the server.
+async fn lend(link: Link, request: &Request, signals: &mut Signals) -> std::io::Result<Result<Output>> {
+    let mut link = link.into_async()?;
+    link.send(request, Some(stdin().as_fd())).await?;
+    loop {
+        tokio::select! {
+            response = link.receive() => if let Response::Done(outcome) = response? {
+                return Ok(outcome);
+            },
+            signalled = signals.next() => {
+                _ = link.send(&signalled, None).await;
+                if signalled == Signalled::Leave {
+                    _ = tokio::time::timeout(PARTING, link.receive::<Response>()).await;
+                    return Ok(Ok(said("detached")));
+                }
+            }
+        }
+    }
 }

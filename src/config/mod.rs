@@ -1,7 +1,11 @@
 //! The user's `config.toml`, and all that is built from it.
 
 pub mod file;
+pub mod keys;
+pub mod layout;
 pub mod project;
+mod shelf;
+pub mod theme;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -16,6 +20,9 @@ use crate::term::HistoryLimit;
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub theme: Option<String>,
+    /// On a light terminal. Without it, the twin of `theme`.
+    pub light_theme: Option<String>,
+    pub keys: keys::Keys,
     /// Without it, `$SHELL`.
     pub shell: Option<String>,
     history_lines: Option<usize>,

@@ -61,6 +61,15 @@ impl Model {
         Ok(id)
     }
 
+    pub fn rename_workspace(&mut self, id: WorkspaceId, name: &str) -> Result<()> {
+        check_name("workspace", name)?;
+        if self.workspace_named(name).is_ok_and(|other| other.id != id) {
+            return Err(ErrorKind::Refused.because(format!("there is already a workspace named {name:?}")));
+        }
+        self.workspaces.edit(id).into_iter().for_each(|workspace| workspace.name = name.into());
+        Ok(())
+    }
+
     pub fn canvas_mut(&mut self, workspace: WorkspaceId) -> Option<&mut Canvas> {
         self.workspaces.edit(workspace).map(|workspace| &mut workspace.canvas)
     }

@@ -1,7 +1,164 @@
-//! One attached client.
+//! One attached client: its terminal is read and written here, without blocking, and holds at most one frame unsent.
+
+use std::os::fd::OwnedFd;
+use std::rc::Rc;
+use std::time::Duration;
+
+use rustix::io::Errno;
+use serde_json::json;
+use tokio::io::unix::AsyncFd;
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 use crate::engine::Engine;
-use crate::wire::{AsyncLink, Request};
+use crate::git::checkout_of;
+use crate::model::{Context, ErrorKind, Result, SeatId, WorkspaceId};
+use crate::term::Decoder;
+use crate::ui::{Clients, Desk, Screen, Sequel};
+use crate::verb::{self, Args, Caller, Command};
+use crate::wire::{AsyncLink, Output, Request, Response, Signalled};
 
-/// The request came with the terminal's descriptor: `link.take_descriptor()`.
-pub async fn serve(_engine: Engine, _link: AsyncLink, _request: Request) {}
+const READ_SIZE: usize = 4096;
+/// For a terminal that does not know its own size.
+const USUAL_SIZE: (u16, u16) = (80, 24);
+
+pub async fn serve(engine: Engine, clients: Rc<Clients>, mut link: AsyncLink, request: Request) {
+    let outcome = attend(engine, clients, &mut link, request).await;
+    _ = link.send(&Response::Done(outcome.map(|text| Output { text, status: 0 })), None).await;
+}
+
+async fn attend(engine: Engine, clients: Rc<Clients>, link: &mut AsyncLink, request: Request) -> Result<String> {
+    let terminal =
+        link.take_descriptor().ok_or_else(|| ErrorKind::Usage.because("`attach` came without a terminal"))?;
+    let args = Args::checked(verb::find(&request.verb)?, request.args.clone())?;
+    let (workspace, focus) = match first_view(&engine, &clients, &args, &request)? {
+        Some(view) => view,
+        None => open_shell(&engine, &args, &request).await?,
+    };
+    let tty = Tty::new(terminal).cannot("use the terminal")?;
+    let (sequels, finished) = unbounded_channel();
+    let mut desk = Desk::new(engine, clients.clone(), request.origin, workspace, sequels);
+    desk.watching = args.flag("watch");
+    focus.into_iter().for_each(|seat| desk.jump(seat));
+    Ok(run(Screen::new(desk), tty, link, &clients, finished).await)
+}
+
+/// The seat or workspace that was asked for, else that of the caller's repo, else outside a repo the last one shown.
+fn first_view(
+    engine: &Engine,
+    clients: &Clients,
+    args: &Args,
+    request: &Request,
+) -> Result<Option<(WorkspaceId, Option<SeatId>)>> {
+    let (model, cwd) = (engine.model(), &request.origin.cwd);
+    let repo = checkout_of(cwd);
+    let named = args.get("workspace").map(|name| model.workspace_named(name));
+    let home =
+        named.clone().map_or_else(|| model.workspace_at(repo.unwrap_or(cwd)), Result::ok).map(|workspace| workspace.id);
+    if let Some(name) = args.get("focus") {
+        return model.seat_named(name, home).map(|seat| Some((seat.workspace, Some(seat.id))));
+    }
+    let (watching, is_open) = (args.flag("watch"), |id: &WorkspaceId| model.seats_in(*id).next().is_some());
+    let any =
+        || clients.last_workspace().filter(is_open).or(model.open_workspaces().next().map(|workspace| workspace.id));
+    match home.filter(is_open).or_else(|| any().filter(|_| named.is_none() && (repo.is_none() || watching))) {
+        None if watching => {
+            Err(named.and_then(Result::err).unwrap_or(ErrorKind::NotFound.because("there is no seat to watch")))
+        }
+        found => Ok(found.map(|workspace| (workspace, None))),
+    }
+}
+
+async fn open_shell(engine: &Engine, args: &Args, request: &Request) -> Result<(WorkspaceId, Option<SeatId>)> {
+    let Command { verb, args } = Command::new("spawn", json!({ "workspace": args.get("workspace") }))?;
+    let reply = verb::call(engine, verb, args, Caller { origin: request.origin.clone(), ..Caller::default() }).await?;
+    Ok((engine.model().workspace_named(reply.json["workspace"].as_str().unwrap_or_default())?.id, None))
+}
+
+/// Returns why it ended.
+async fn run(
+    mut screen: Screen,
+    mut tty: Tty,
+    link: &mut AsyncLink,
+    clients: &Clients,
+    mut finished: UnboundedReceiver<Sequel>,
+) -> String {
+    let (mut decoder, mut sizers, watcher) = (Decoder::default(), clients.changes(), screen.watcher.clone());
+    let mut timer = std::pin::pin!(tokio::time::sleep(Duration::ZERO));
+    let mut input = [0; READ_SIZE];
+    screen.resize(tty.size());
+    screen.ask_colors();
+    loop {
+        let due = if tty.unsent.is_empty() { screen.frame(&mut tty.unsent) } else { None };
+        tty.flush();
+        if let Some(farewell) = screen.desk.farewell.take() {
+            return farewell;
+        }
+        due.filter(|due| *due != timer.deadline()).into_iter().for_each(|due| timer.as_mut().reset(due));
+        tokio::select! {
+            biased;
+            Ok(mut ready) = tty.fd.readable() => match rustix::io::read(&tty.fd, &mut input) {
+                Err(Errno::AGAIN) => ready.clear_ready(),
+                Err(Errno::INTR) => {}
+                Ok(0) | Err(_) => return "the terminal has closed".into(),
+                Ok(count) => {
+                    decoder.feed(&input[..count]).into_iter().for_each(|input| screen.take(input));
+                    if count < READ_SIZE / 4 {
+                        ready.clear_ready();
+                    }
+                }
+            },
+            news = watcher.next() => screen.hear(news),
+            Ok(mut ready) = tty.fd.writable(), if !tty.unsent.is_empty() => {
+                ready.clear_ready();
+                tty.flush();
+            }
+            () = &mut timer, if due.is_some() => {}
+            Some(sequel) = finished.recv() => screen.resume(sequel),
+            Ok(()) = sizers.changed() => screen.settle(),
+            signalled = link.receive() => match signalled {
+                Ok(Signalled::Resized) => screen.resize(tty.size()),
+                Ok(Signalled::Leave) => return "detached".into(),
+                Err(_) => return tty.abandon(),
+            },
+        }
+    }
+}
+
+struct Tty {
+    fd: AsyncFd<OwnedFd>,
+    /// The rest of the last frame. No other is drawn until it has gone.
+    unsent: Vec<u8>,
+}
+
+impl Tty {
+    fn new(fd: OwnedFd) -> std::io::Result<Tty> {
+        rustix::io::ioctl_fionbio(&fd, true)?;
+        // SAFETY: an `OwnedFd` stays open, and the same, for as long as the `AsyncFd` owns it.
+        Ok(Tty { fd: unsafe { AsyncFd::register(fd) }?, unsent: Vec::new() })
+    }
+
+    fn size(&self) -> (u16, u16) {
+        let size = rustix::termios::tcgetwinsize(&self.fd).ok().filter(|size| size.ws_col > 0 && size.ws_row > 0);
+        size.map_or(USUAL_SIZE, |size| (size.ws_col, size.ws_row))
+    }
+
+    fn flush(&mut self) {
+        while !self.unsent.is_empty() {
+            match rustix::io::write(&self.fd, &self.unsent) {
+                Ok(count) => drop(self.unsent.drain(..count)),
+                Err(Errno::INTR) => {}
+                Err(Errno::AGAIN) => return,
+                // Reading will tell that the terminal has gone.
+                Err(_) => self.unsent.clear(),
+            }
+        }
+    }
+
+    /// The client was killed, and cannot restore its terminal itself.
+    fn abandon(&mut self) -> String {
+        self.unsent = crate::client::LEAVE.into();
+        self.flush();
+        _ = rustix::io::ioctl_fionbio(&self.fd, false);
+        "the client has gone".into()
+    }
+}

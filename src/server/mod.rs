@@ -5,6 +5,7 @@ mod request;
 
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
+use std::rc::Rc;
 use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, getuid, setrlimit};
@@ -15,6 +16,7 @@ use crate::engine::{Engine, Inheritance};
 use crate::model::{Context, Error, Result, Role};
 use crate::paths::Paths;
 use crate::store::Store;
+use crate::ui::Clients;
 use crate::wire::{AsyncLink, Link, Request, Response};
 use crate::{log, verb};
 
@@ -69,10 +71,11 @@ fn refuse(inheritance: Inheritance, error: Error) -> Result<()> {
 }
 
 async fn accept(engine: Engine, listener: UnixListener) {
+    let clients = Rc::new(Clients::default());
     loop {
         match listener.accept().await {
             Ok((socket, _)) if socket.peer_cred().is_ok_and(|peer| peer.uid() == getuid().as_raw()) => {
-                spawn_local(request::serve(engine.clone(), AsyncLink::new(socket)));
+                spawn_local(request::serve(engine.clone(), clients.clone(), AsyncLink::new(socket)));
             }
             Ok(_) => log!("refused a connection from another user"),
             Err(cause) => {

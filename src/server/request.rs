@@ -1,13 +1,16 @@
 //! One connection: a request, any prompts, and the outcome. If the caller hangs up, the verb stops waiting.
 
+use std::rc::Rc;
+
 use tokio::sync::{mpsc, oneshot};
 
 use crate::engine::Engine;
 use crate::model::{ErrorKind, Result};
+use crate::ui::Clients;
 use crate::verb::{self, Caller, Local, Run};
 use crate::wire::{AsyncLink, Output, PROTOCOL, Request, Response, VERSION};
 
-pub async fn serve(engine: Engine, mut link: AsyncLink) {
+pub async fn serve(engine: Engine, clients: Rc<Clients>, mut link: AsyncLink) {
     let Ok(request) = link.receive::<Request>().await else { return };
     let outcome = match verb::find(&request.verb) {
         _ if request.protocol != PROTOCOL && request.verb != "server stop" => {
@@ -16,7 +19,7 @@ pub async fn serve(engine: Engine, mut link: AsyncLink) {
             Some(Err(error.hint("run `seatmux server stop`")))
         }
         Ok(verb) if matches!(verb.run, Run::Local(Local::Attach)) => {
-            return super::client::serve(engine, link, request).await;
+            return super::client::serve(engine, clients, link, request).await;
         }
         Ok(verb) => run(&engine, verb, request, &mut link).await,
         Err(unknown) => Some(Err(unknown)),

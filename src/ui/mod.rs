@@ -1,1 +1,26 @@
 //! What a client sees: a stack of layers that read state and send verbs.
+
+mod bars;
+mod camera;
+mod canvas;
+mod clients;
+mod copy;
+mod desk;
+mod dialog;
+mod figures;
+mod frame;
+mod inbox;
+mod input;
+mod layer;
+mod links;
+mod looks;
+mod outside;
+mod paint;
+mod screen;
+mod sheet;
+mod sidebar;
+mod verbs;
+
+pub use clients::Clients;
+pub use desk::{Desk, Sequel};
+pub use screen::Screen;

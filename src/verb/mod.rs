@@ -3,10 +3,13 @@
 //! Each family of verbs is one file, which holds its rows and the code that they run.
 
 mod call;
+mod command;
 mod format;
 mod gate;
 mod inbox;
+mod layout;
 mod look;
+mod pane;
 mod param;
 mod project;
 pub mod screen;
@@ -20,6 +23,7 @@ mod wave_start;
 use std::pin::Pin;
 
 pub use self::call::{Call, Caller, Prompter, Reply};
+pub use self::command::{Command, check_bindings};
 pub use self::format::{dollars, tokens};
 pub use self::param::{Args, Kind, Param, Shape};
 pub use self::spawn::{SHELL, installed_agents};
@@ -38,7 +42,9 @@ const FAMILIES: &[&[Verb]] = &[
     gate::VERBS,
     inbox::VERBS,
     project::VERBS,
+    pane::VERBS,
     screen::VERBS,
+    layout::VERBS,
     system::VERBS,
 ];
 
@@ -99,6 +105,11 @@ impl Verb {
 
     const fn alias(self, alias: &'static str) -> Self {
         Self { alias: Some(alias), ..self }
+    }
+
+    /// What the palette calls it.
+    pub fn label(&self) -> &'static str {
+        self.alias.unwrap_or(self.name)
     }
 
     pub fn allows(&self, role: Role) -> bool {

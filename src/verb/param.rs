@@ -38,6 +38,8 @@ pub enum Kind {
     Model,
     Effort,
     InboxItem,
+    Theme,
+    Layout,
 }
 
 /// How it is written on the command line.
@@ -79,7 +81,7 @@ impl Param {
     }
 
     /// A flag becomes `true`, a value a string, and a list an array of strings. What says nothing becomes `None`.
-    fn normalized(&self, value: Value) -> Result<Option<Value>> {
+    pub(super) fn normalized(&self, value: Value) -> Result<Option<Value>> {
         let wrong = |expected| ErrorKind::Usage.because(format!("`{}` must be {expected}", self.name));
         let text = |value| match (value, self.kind) {
             (Value::String(text), Kind::Choice(choices)) => {

@@ -50,6 +50,13 @@ pub enum Response {
     Done(Result<Output>),
 }
 
+/// All that an attached client says.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Signalled {
+    Resized,
+    Leave,
+}
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Prompt {
     /// Lines to read first.

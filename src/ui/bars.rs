@@ -1,0 +1,173 @@
+//! The lines around the canvas: workspaces and totals above, keys and notices below.
+
+use ratatui::layout::Rect;
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+use unicode_width::UnicodeWidthStr;
+
+use super::desk::{Desk, Notice};
+use super::figures::{self, NEEDS_SOMEONE, WORKING};
+use super::sheet::{Hit, Sheet, after, row, wrap};
+use crate::config::theme::Tone;
+use crate::model::{Error, Item, Spend, Status, headline};
+
+/// Commands with the word that stands for each. The first are always in the bottom bar.
+const HINTS: &[(&str, &str)] = &[
+    ("palette", "palette"),
+    ("next-need", "next need"),
+    ("zoom", "zoom"),
+    ("help", "help"),
+    ("spawn", "spawn a seat"),
+    ("send", "send message"),
+    ("inbox", "inbox"),
+    ("merge", "merge"),
+    ("new-shell", "new shell"),
+    ("split right", "split right"),
+    ("split down", "split down"),
+    ("close", "close"),
+    ("overview", "overview"),
+    ("workspace", "workspaces"),
+    ("sidebar toggle", "sidebar"),
+    ("tidy", "tidy"),
+    ("copy-mode", "copy mode"),
+    ("search", "search"),
+    ("links", "links"),
+    ("detach", "detach"),
+];
+const ALWAYS_SHOWN: usize = 4;
+const HINT_WIDTH: u16 = 18;
+
+pub fn draw(sheet: &mut Sheet, desk: &Desk, inbox: &[Item]) {
+    let (regions, model) = (desk.regions(), desk.engine.model());
+    top(sheet, desk, regions.top, inbox);
+    if let Some(banner) = &model.workspaces[desk.workspace].banner {
+        let words = sheet.span(Tone::Attention, headline(banner, 500));
+        sheet.cover(regions.banner, sheet.theme.surface());
+        sheet.left(after(regions.banner, regions.banner.width.saturating_sub(words.width() as u16) / 2), words);
+    }
+    bottom(sheet, desk, regions.bottom);
+}
+
+fn top(sheet: &mut Sheet, desk: &Desk, mut line: Rect, inbox: &[Item]) {
+    let model = desk.engine.model();
+    let all = || model.seats.iter().chain(model.former.iter()).filter(|seat| seat.workspace == desk.workspace);
+    if all().any(|seat| seat.spend.is_some()) {
+        let spend: Spend = all().filter_map(|seat| seat.spend).sum();
+        let words = [
+            sheet.span(Tone::Muted, format!("  {} tokens  ", figures::tokens(spend))),
+            sheet.span(Tone::Text, format!("{} ", figures::cost(spend))),
+        ];
+        let used = sheet.right(&mut line, Line::from_iter(words));
+        sheet.mark(used, Hit::command("usage"));
+    }
+    let current = &model.workspaces[desk.workspace];
+    sheet.button(&mut line, sheet.span(Tone::Accent, format!(" {}", current.name)).bold(), Hit::command("workspace"));
+    if let Some(wave) = model.last_wave(current.id).filter(|_| model.lanes(current.id).next().is_some()) {
+        sheet.button(
+            &mut line,
+            sheet.span(Tone::Muted, format!(" ▸ wave {}", wave.number)),
+            Hit::command("wave status"),
+        );
+    }
+    let working =
+        model.seats_in(current.id).filter(|seat| seat.status() == Status::Working && seat.agent.is_some()).count();
+    let needs = if inbox.len() == 1 { "needs you" } else { "need you" };
+    for (count, (glyph, tone), words, command) in
+        [(working, WORKING, "working", "overview"), (inbox.len(), NEEDS_SOMEONE, needs, "inbox")]
+    {
+        if count > 0 {
+            let words = [sheet.span(tone, format!("   {glyph}")), sheet.span(Tone::Text, format!(" {count} {words}"))];
+            sheet.button(&mut line, Line::from_iter(words), Hit::command(command));
+        }
+    }
+    line = after(line, 2);
+    for other in model.open_workspaces().filter(|other| other.id != current.id) {
+        let (id, needs) = (other.id, inbox.iter().any(|item| item.workspace == Some(other.id)));
+        let mark = sheet.span(NEEDS_SOMEONE.1, if needs { NEEDS_SOMEONE.0 } else { "" });
+        let words = Line::from_iter([sheet.span(Tone::Muted, format!("  {}", other.name)), mark]);
+        sheet.button(&mut line, words, Hit::button(move |desk| desk.show(id)));
+    }
+}
+
+fn key_and_word(sheet: &Sheet, key: &str, word: &str) -> Line<'static> {
+    Line::from_iter([sheet.span(Tone::Accent, key), sheet.span(Tone::Muted, format!(" {word}  "))])
+}
+
+fn bottom(sheet: &mut Sheet, desk: &Desk, mut line: Rect) {
+    let state = match (&desk.notice, &desk.config_problem) {
+        (Some(Notice { said: Ok(text), .. }), _) => Some((Tone::Text, headline(text, 500), None)),
+        (_, Some(_)) => Some((Tone::Bad, "config has an error".into(), Some(Hit::button(Desk::repeat_config_problem)))),
+        _ if desk.camera().zoomed => Some((Tone::Accent, "zoomed".into(), Some(Hit::command("zoom")))),
+        _ if desk.watching => Some((Tone::Muted, "watching".into(), None)),
+        _ if !desk.sizes() => Some((Tone::Muted, "sized by another client".into(), Some(Hit::command("take-size")))),
+        _ => None,
+    };
+    if let Some((tone, text, hit)) = state {
+        sheet.button(&mut line, sheet.span(tone, format!(" {text} ")), hit.unwrap_or(Hit::Canvas));
+    }
+    let prefix = desk.engine.settings().config.keys.prefix;
+    let lead = (key_and_word(sheet, &prefix.to_string(), "then"), Hit::button(|desk| desk.prefixed = true));
+    let hint = |&(command, word): &(&str, &str)| {
+        Some((key_and_word(sheet, &desk.key_of(command, false)?, word), Hit::command(command)))
+    };
+    let mut hints: Vec<_> = [lead].into_iter().chain(HINTS[..ALWAYS_SHOWN].iter().filter_map(hint)).collect();
+    let width = |hints: &[(Line, Hit)]| hints.iter().map(|(words, _)| words.width()).sum::<usize>();
+    while width(&hints) > line.width.into() {
+        hints.truncate(if hints.len() > 2 { hints.len() - 1 } else { 0 });
+    }
+    line = after(line, line.width - width(&hints) as u16);
+    hints.into_iter().for_each(|(words, hit)| sheet.button(&mut line, words, hit));
+}
+
+/// Replaces the bottom bar with a layer's own keys.
+pub fn hint(sheet: &mut Sheet, desk: &Desk, mode: &str, keys: &[(&str, &str)]) {
+    let mut line = desk.regions().bottom;
+    sheet.cover(line, sheet.theme.base());
+    sheet.mark(line, Hit::Canvas);
+    let lead = match &desk.notice {
+        Some(Notice { said: Ok(text), .. }) => sheet.span(Tone::Text, format!(" {} ", headline(text, 500))),
+        _ => sheet.span(Tone::Accent, format!(" {mode} ")).bold(),
+    };
+    line = after(line, sheet.left(line, lead).width);
+    let spans: Vec<_> = keys.iter().map(|(key, word)| key_and_word(sheet, key, word)).collect();
+    let fitting =
+        (0..=spans.len()).rfind(|count| spans[..*count].iter().map(Line::width).sum::<usize>() <= line.width.into());
+    sheet.right(&mut line, Line::from_iter(spans.into_iter().take(fitting.unwrap_or(0)).flatten()));
+}
+
+/// What may follow the prefix.
+pub fn prefix_hints(sheet: &mut Sheet, desk: &Desk) {
+    let hints: Vec<_> =
+        HINTS.iter().filter_map(|(command, word)| Some((desk.key_of(command, false)?, command, word))).collect();
+    let columns = (desk.screen.width.saturating_sub(4) / HINT_WIDTH).clamp(1, 5);
+    let rows = hints.len().div_ceil(columns.into()).max(1);
+    let prefix = desk.engine.settings().config.keys.prefix;
+    let inside = sheet.panel(corner(desk, columns * HINT_WIDTH + 4, rows), &prefix.to_string(), Tone::Accent);
+    for (index, (key, command, word)) in hints.into_iter().enumerate() {
+        let cell = after(row(inside, index % rows), (index / rows) as u16 * HINT_WIDTH);
+        let words = Line::from_iter([sheet.span(Tone::Accent, key).bold(), sheet.span(Tone::Text, format!(" {word}"))]);
+        sheet.button(&mut Rect { width: cell.width.min(HINT_WIDTH), ..cell }, words, Hit::command(*command));
+    }
+    hint(sheet, desk, "", &[("←↓↑→", "focus"), ("1-9", "pane by number"), ("Esc", "cancel")]);
+}
+
+pub fn error(sheet: &mut Sheet, desk: &Desk, error: &Error) {
+    const MOST_ROWS: usize = 8;
+    let room = desk.screen.width.saturating_sub(6).min(100);
+    let toned = |text: &str, tone| wrap(text, room).into_iter().take(MOST_ROWS).map(move |line| (line, tone));
+    let lines: Vec<_> = toned(&error.message, Tone::Text)
+        .chain(toned(error.hint.as_deref().unwrap_or_default(), Tone::Muted))
+        .collect();
+    let width = lines.iter().map(|(line, _)| line.width()).max().unwrap_or(0) as u16;
+    let inside = sheet.panel(corner(desk, width + 4, lines.len()), "", Tone::Bad);
+    for ((line, tone), row) in lines.into_iter().zip(inside.rows()) {
+        sheet.left(row, sheet.span(tone, line));
+    }
+}
+
+/// A box for so many rows, at the right just above the bottom bar.
+fn corner(desk: &Desk, width: u16, rows: usize) -> Rect {
+    let (screen, height) = (desk.screen, rows as u16 + 2);
+    Rect::new(screen.width.saturating_sub(width), screen.height.saturating_sub(height + 1), width, height)
+        .intersection(screen)
+}

@@ -1,0 +1,196 @@
+//! The inbox as a dialog: each item on a line, the selected one in full, and its answer one key away.
+
+use ratatui::layout::{Margin, Rect};
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+use serde_json::json;
+use terminput::{Event, KeyCode};
+
+use super::bars;
+use super::desk::Desk;
+use super::dialog::{Editor, place};
+use super::figures;
+use super::layer::{Flow, Gesture, Layer, plain_key, stepped};
+use super::sheet::{Hit, Sheet, after, below, row, scroll_to, wrap};
+use crate::config::theme::Tone;
+use crate::model::{Item, Model, Need, headline};
+use crate::verb::Command;
+
+const WIDTH: usize = 88;
+const MOST_LISTED: usize = 6;
+
+#[derive(Clone, Copy)]
+enum Part {
+    Item(u32),
+    Option(usize),
+    Pane,
+}
+
+pub struct Inbox {
+    selected: Option<u32>,
+    reply: Editor,
+    first: usize,
+    scrolled: usize,
+    parts: Vec<Part>,
+    /// Items whose answers are on their way.
+    answered: Vec<u32>,
+}
+
+/// Whom an item is about.
+pub fn subject(model: &Model, item: &Item) -> String {
+    let seat = item.seat.and_then(|seat| model.any_seat(seat)).map(|seat| &seat.name);
+    let task = item.task.filter(|_| seat.is_none() || matches!(item.kind, Need::Merge | Need::Blocked));
+    task.map(|task| &model.tasks[task].name).or(seat).cloned().unwrap_or_else(|| "you".into())
+}
+
+fn takes_text(item: &Item) -> bool {
+    matches!(item.kind, Need::Question | Need::Blocked | Need::Failed | Need::Idle)
+}
+
+impl Inbox {
+    pub fn at(selected: Option<u32>) -> Inbox {
+        let reply = Editor::line("or type an answer");
+        Inbox { selected, reply, first: 0, scrolled: 0, parts: Vec::new(), answered: Vec::new() }
+    }
+
+    fn items(&self, desk: &Desk) -> Vec<Item> {
+        desk.engine.model().inbox().into_iter().filter(|item| !self.answered.contains(&item.id)).collect()
+    }
+
+    fn select(&mut self, id: Option<u32>) {
+        if std::mem::replace(&mut self.selected, id) != id {
+            self.reply.set("");
+            self.scrolled = 0;
+        }
+    }
+
+    fn answer(&mut self, desk: &mut Desk, item: &Item, text: &str) -> Flow {
+        let command = Command::new("answer", json!({ "id": item.id, "text": text }));
+        desk.report(command).into_iter().for_each(|command| desk.run(command, |_| {}));
+        self.answered.push(item.id);
+        let next = self.items(desk).first().map(|item| item.id);
+        self.select(next);
+        if next.is_some() { Flow::Taken } else { Flow::Closed }
+    }
+
+    fn part(&mut self, part: Part) -> Hit {
+        self.parts.push(part);
+        Hit::Dialog(Some(self.parts.len() - 1))
+    }
+
+    fn draw_list(&mut self, sheet: &mut Sheet, model: &Model, area: Rect, items: &[Item], selected: usize) {
+        self.first = scroll_to(self.first, selected, area.height.into(), items.len());
+        for (item, line) in items[self.first..].iter().zip(area.rows()) {
+            let ((glyph, tone), mut rest) = (figures::need_glyph(item.kind), line);
+            sheet.right(&mut rest, sheet.span(Tone::Muted, format!(" {}", item.kind)));
+            let words = [
+                sheet.span(tone, format!("{glyph} ")),
+                sheet.span(Tone::Text, format!("{:<11} ", subject(model, item))).bold(),
+                sheet.span(Tone::Muted, headline(&item.text, WIDTH)),
+            ];
+            sheet.left(rest, Line::from_iter(words));
+            sheet.mark(line, self.part(Part::Item(item.id)));
+            if Some(item.id) == self.selected {
+                sheet.select(line.outer(Margin::new(1, 0)));
+            }
+        }
+    }
+
+    fn draw_answers(&mut self, sheet: &mut Sheet, area: Rect, item: &Item) {
+        let options = item
+            .options
+            .iter()
+            .enumerate()
+            .map(|(n, text)| ((n + 1).to_string(), headline(text, WIDTH), Part::Option(n)));
+        let pane = item.seat.map(|_| ("↵".into(), "go to its pane".into(), Part::Pane));
+        let mut rows = area.rows();
+        for ((key, text, part), line) in options.chain(pane).zip(&mut rows) {
+            sheet.left(
+                line,
+                Line::from_iter([sheet.span(Tone::Accent, format!("{key} ")).bold(), sheet.span(Tone::Text, text)]),
+            );
+            sheet.mark(line, self.part(part));
+        }
+        if let Some(line) = rows.next().filter(|_| takes_text(item)) {
+            let prompt = sheet.left(line, sheet.span(Tone::Accent, "› "));
+            self.reply.draw(sheet, after(line, prompt.width), true);
+        }
+    }
+}
+
+impl Layer for Inbox {
+    fn draw(&mut self, sheet: &mut Sheet, desk: &Desk) {
+        let (items, model) = (self.items(desk), desk.engine.model());
+        let index = items.iter().position(|item| Some(item.id) == self.selected).unwrap_or(0);
+        self.select(items.get(index).map(|item| item.id));
+        self.parts.clear();
+        sheet.caret = None;
+        bars::hint(sheet, desk, "", &[("↑↓", "choose"), ("1-9", "answer"), ("PageDown", "read on"), ("Esc", "close")]);
+        let Some(item) = items.get(index) else {
+            let inside = sheet.panel(place(desk.screen, WIDTH, 3), "inbox", Tone::Accent);
+            sheet.left(inside, sheet.span(Tone::Muted, "Nothing needs you."));
+            return;
+        };
+        let lane = item.task.filter(|_| item.kind == Need::Merge).map(|task| figures::lane(&model.tasks[task]));
+        let text = format!("{}\n{}", item.text.trim_end(), lane.unwrap_or_default());
+        let lines = wrap(&text, place(desk.screen, WIDTH, 0).width.saturating_sub(4));
+        let listed = items.len().min(MOST_LISTED);
+        let answers = item.options.len() + usize::from(item.seat.is_some()) + usize::from(takes_text(item));
+        let area = place(desk.screen, WIDTH, listed + lines.len() + answers + 4);
+        let inside = sheet.panel(area, &format!("inbox · {}", items.len()), Tone::Accent);
+        self.draw_list(sheet, &model, Rect { height: inside.height.min(listed as u16), ..inside }, &items, index);
+        sheet.rule(row(inside, listed));
+        let detail = below(inside, listed + 1);
+        let read = usize::from(detail.height).saturating_sub(answers + 1).max(1);
+        self.scrolled = self.scrolled.min(lines.len().saturating_sub(read));
+        for (line, row) in lines.iter().skip(self.scrolled).take(read).zip(detail.rows()) {
+            sheet.left(row, line.as_str());
+        }
+        if let more @ 1.. = lines.len().saturating_sub(self.scrolled + read) {
+            sheet.left(row(detail, read), sheet.span(Tone::Attention, format!("↓ {more} more lines")));
+        }
+        self.draw_answers(sheet, below(detail, read + 1), item);
+    }
+
+    fn handle(&mut self, event: &Event, sheet: &Sheet, desk: &mut Desk) -> Flow {
+        let (items, gesture) = (self.items(desk), Gesture::of(event, sheet));
+        if matches!(gesture, Gesture::Cancel | Gesture::ClickOutside) {
+            return Flow::Closed;
+        }
+        // An answer is only ever for the item that was on screen.
+        let Some(index) = items.iter().position(|item| Some(item.id) == self.selected) else { return Flow::Taken };
+        let item = &items[index];
+        let numbered = match plain_key(event) {
+            Some(KeyCode::Char(digit @ '1'..='9')) if self.reply.is_empty() => Some(digit as usize - '1' as usize),
+            _ => None,
+        };
+        let part = match gesture {
+            Gesture::Click(part) => self.parts.get(part).copied(),
+            Gesture::Confirm if !self.reply.is_empty() => return self.answer(desk, item, &self.reply.text()),
+            Gesture::Confirm => Some(Part::Pane),
+            Gesture::Step(by @ (-1 | 1)) => Some(Part::Item(items[stepped(index, by, items.len())].id)),
+            Gesture::Step(by) => {
+                self.scrolled = self.scrolled.saturating_add_signed(by);
+                None
+            }
+            _ => numbered.filter(|number| *number < item.options.len()).map(Part::Option),
+        };
+        match (part, item.seat) {
+            (Some(Part::Item(id)), _) => self.select(Some(id)),
+            (Some(Part::Option(number)), _) if number < item.options.len() => {
+                return self.answer(desk, item, &item.options[number]);
+            }
+            (Some(Part::Pane), Some(seat)) => {
+                desk.jump(seat);
+                return Flow::Closed;
+            }
+            (None, _) if takes_text(item) => _ = self.reply.handle(event),
+            _ => {}
+        }
+        Flow::Taken
+    }
+
+    fn is_dialog(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,134 @@
+//! One client's screen: its stack of layers, and what the engine's news means for it.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use ratatui::layout::Rect;
+use terminput::Event;
+use tokio::time::Instant;
+
+use super::canvas::CanvasLayer;
+use super::desk::{Desk, Sequel};
+use super::frame::Frames;
+use super::layer::Layer;
+use super::sidebar::Chrome;
+use crate::config::Settings;
+use crate::engine::{News, Watcher};
+use crate::model::{SeatId, headline};
+use crate::term;
+use crate::verb::check_bindings;
+
+/// The canvas and the chrome, which never leave the stack.
+pub const BOTTOM_LAYERS: usize = 2;
+
+pub struct Screen {
+    pub desk: Desk,
+    pub watcher: Rc<Watcher>,
+    pub(super) layers: Vec<Box<dyn Layer>>,
+    pub(super) frames: Frames,
+    /// Events that wait for a new pane.
+    pub(super) held: VecDeque<Event>,
+    /// Until then, a key that moves something by a step needs no new prefix.
+    pub(super) repeats_until: Option<Instant>,
+    /// The seat that was last told that it has the focus.
+    told_focus: Option<SeatId>,
+    settings: Option<Rc<Settings>>,
+}
+
+impl Screen {
+    pub fn new(desk: Desk) -> Screen {
+        let mut screen = Screen {
+            watcher: desk.engine.watch(),
+            layers: vec![Box::new(CanvasLayer::default()), Box::new(Chrome::default())],
+            frames: Frames::new(desk.looks.depth),
+            held: VecDeque::new(),
+            repeats_until: None,
+            told_focus: None,
+            settings: None,
+            desk,
+        };
+        screen.follow_settings();
+        screen
+    }
+
+    pub fn resize(&mut self, (cols, rows): (u16, u16)) {
+        const LARGEST: u16 = 1000;
+        self.desk.screen = Rect::new(0, 0, cols.min(LARGEST), rows.min(LARGEST));
+        self.desk.outside.redraw = true;
+        self.settle();
+    }
+
+    pub fn resume(&mut self, sequel: Sequel) {
+        sequel(&mut self.desk);
+        self.settle();
+        self.release_held();
+    }
+
+    pub fn hear(&mut self, news: News) {
+        self.frames.printed(news.output);
+        if news.state {
+            self.desk.revision += 1;
+            self.follow_settings();
+            self.frames.outdate();
+            // The next key must find a pane, even if no frame is drawn before it.
+            if self.desk.focused().is_none_or(|seat| self.desk.engine.model().seats.get(seat).is_none()) {
+                self.follow_model();
+            }
+        }
+        for (seat, event) in news.events {
+            let model = self.desk.engine.model();
+            let Some(seat) = model.seats.get(seat).filter(|seat| seat.workspace == self.desk.workspace) else {
+                continue;
+            };
+            let (name, has_agent) = (seat.name.clone(), seat.agent.is_some());
+            drop(model);
+            match event {
+                term::Event::Bell => self.desk.outside.ring = true,
+                term::Event::Clipboard(text) if !self.desk.watching => self.desk.outside.copy(text),
+                term::Event::Notice(text) => self.desk.say(format!("{name}: {}", headline(&text, 200))),
+                // An agent's border does not show its title, which often holds a spinner.
+                term::Event::Title(_) if !has_agent => {}
+                _ => continue,
+            }
+            self.frames.outdate();
+        }
+    }
+
+    /// After the person has done something: takes in new layers, and has the next frame drawn at once.
+    pub fn settle(&mut self) {
+        self.follow_model();
+        self.frames.hurry();
+    }
+
+    pub(super) fn follow_model(&mut self) {
+        let desk = &mut self.desk;
+        self.layers.append(&mut desk.opened);
+        desk.settle();
+        let focus = desk.focused().filter(|_| !desk.outside.unfocused && !desk.watching);
+        let before = std::mem::replace(&mut self.told_focus, focus);
+        if before != focus {
+            before.into_iter().for_each(|seat| desk.press(seat, &Event::FocusLost));
+            focus.into_iter().for_each(|seat| desk.press(seat, &Event::FocusGained));
+        }
+        if let Some(seat) = focus.filter(|seat| desk.engine.model().seats[*seat].unseen) {
+            desk.engine.change(|model| model.mark_seen(seat));
+        }
+    }
+
+    fn follow_settings(&mut self) {
+        let (desk, before) = (&mut self.desk, self.settings.take());
+        let settings = self.settings.insert(desk.engine.settings());
+        let reloaded = before.is_none_or(|before| !Rc::ptr_eq(&before, settings));
+        let problem = desk.engine.config_problem().or_else(|| match reloaded {
+            true => check_bindings(&settings.config.keys, &desk.engine.paths.config_file()).err(),
+            false => desk.config_problem.clone(),
+        });
+        if desk.config_problem != problem {
+            (desk.config_problem, desk.notice) = (problem, None);
+            desk.repeat_config_problem();
+        }
+        if reloaded {
+            desk.refresh_looks();
+        }
+    }
+}
