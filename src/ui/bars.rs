@@ -112,7 +112,7 @@ fn bottom(sheet: &mut Sheet, desk: &Desk, mut line: Rect) {
     };
     let mut hints: Vec<_> = [lead].into_iter().chain(HINTS[..ALWAYS_SHOWN].iter().filter_map(hint)).collect();
     let width = |hints: &[(Line, Hit)]| hints.iter().map(|(words, _)| words.width()).sum::<usize>();
-    while width(&hints) > line.width.into() {
+    while width(&hints) > usize::from(line.width) {
         hints.truncate(if hints.len() > 2 { hints.len() - 1 } else { 0 });
     }
     line = after(line, line.width - width(&hints) as u16);
@@ -130,8 +130,8 @@ pub fn hint(sheet: &mut Sheet, desk: &Desk, mode: &str, keys: &[(&str, &str)]) {
     };
     line = after(line, sheet.left(line, lead).width);
     let spans: Vec<_> = keys.iter().map(|(key, word)| key_and_word(sheet, key, word)).collect();
-    let fitting =
-        (0..=spans.len()).rfind(|count| spans[..*count].iter().map(Line::width).sum::<usize>() <= line.width.into());
+    let fitting = (0..=spans.len())
+        .rfind(|count| spans[..*count].iter().map(Line::width).sum::<usize>() <= usize::from(line.width));
     sheet.right(&mut line, Line::from_iter(spans.into_iter().take(fitting.unwrap_or(0)).flatten()));
 }
 

@@ -148,7 +148,7 @@ pub fn write(buffer: &mut Buffer, row: Rect, line: &Line) -> Rect {
     if row.is_empty() {
         return Rect::ZERO;
     }
-    let cut = line.width() > row.width.into();
+    let cut = line.width() > usize::from(row.width);
     let (mut end, _) = buffer.set_line(row.x, row.y, line, row.width - u16::from(cut));
     if cut {
         let ink = buffer[(end.saturating_sub(1), row.y)].style();

@@ -85,8 +85,9 @@ impl Field {
             .iter()
             .map(|option| format!(" {} ", if option.is_empty() { "default" } else { option }))
             .collect();
-        let fits =
-            |first: &usize| words[*first..=current].iter().map(|word| word.width()).sum::<usize>() < area.width.into();
+        let fits = |first: &usize| {
+            words[*first..=current].iter().map(|word| word.width()).sum::<usize>() < usize::from(area.width)
+        };
         let first = (0..current).find(fits).unwrap_or(current);
         let mut places = Vec::new();
         for (index, word) in words.into_iter().enumerate().skip(first) {

@@ -184,7 +184,7 @@ impl Layer for Picker {
         }
         if self.shown.is_empty() {
             sheet.left(row(list, 0), sheet.span(Tone::Muted, &self.when_empty));
-        } else if self.shown.len() > list.height.into() {
+        } else if self.shown.len() > usize::from(list.height) {
             let mut edge = row(area.inner(Margin::new(1, 0)), usize::from(area.height).saturating_sub(1));
             sheet.right(&mut edge, sheet.span(Tone::Muted, format!(" {}/{} ", self.index() + 1, self.shown.len())));
         }

@@ -120,7 +120,7 @@ impl Painter {
             let blanks = new[at..end.into()].iter().take_while(erased).count();
             let stale = (0..blanks).rfind(|&n| new[at + n] != old[at + n]).map_or(0, |last| last + 1);
             reach(&mut self.pen, Position { x, y }, new, self.depth);
-            let covered = if stale > SEQUENCE_BYTES.into() {
+            let covered = if stale > usize::from(SEQUENCE_BYTES) {
                 if !self.pen.look.is_erased() {
                     self.pen.wear(Look::default());
                 }
