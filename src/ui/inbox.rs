@@ -24,11 +24,14 @@ enum Part {
     Item(u32),
     Option(usize),
     Pane,
+    Reply,
 }
 
 pub struct Inbox {
     selected: Option<u32>,
     reply: Editor,
+    /// Until the person has begun an answer of their own, a digit picks an option.
+    typing: bool,
     first: usize,
     scrolled: usize,
     parts: Vec<Part>,
@@ -47,10 +50,14 @@ fn takes_text(item: &Item) -> bool {
     matches!(item.kind, Need::Question | Need::Blocked | Need::Failed | Need::Idle)
 }
 
+fn labelled(sheet: &Sheet, key: &str, text: &str) -> Line<'static> {
+    Line::from_iter([sheet.span(Tone::Accent, format!("{key:>5}  ")), sheet.span(Tone::Text, text)])
+}
+
 impl Inbox {
     pub fn at(selected: Option<u32>) -> Inbox {
-        let reply = Editor::line("or type an answer");
-        Inbox { selected, reply, first: 0, scrolled: 0, parts: Vec::new(), answered: Vec::new() }
+        let reply = Editor::line("your answer");
+        Inbox { selected, reply, typing: false, first: 0, scrolled: 0, parts: Vec::new(), answered: Vec::new() }
     }
 
     fn items(&self, desk: &Desk) -> Vec<Item> {
@@ -60,7 +67,7 @@ impl Inbox {
     fn select(&mut self, id: Option<u32>) {
         if std::mem::replace(&mut self.selected, id) != id {
             self.reply.set("");
-            self.scrolled = 0;
+            (self.scrolled, self.typing) = (0, false);
         }
     }
 
@@ -68,9 +75,8 @@ impl Inbox {
         let command = Command::new("answer", json!({ "id": item.id, "text": text }));
         desk.report(command).into_iter().for_each(|command| desk.run(command, |_| {}));
         self.answered.push(item.id);
-        let next = self.items(desk).first().map(|item| item.id);
-        self.select(next);
-        if next.is_some() { Flow::Taken } else { Flow::Closed }
+        self.select(None);
+        if self.items(desk).is_empty() { Flow::Closed } else { Flow::Taken }
     }
 
     fn part(&mut self, part: Part) -> Hit {
@@ -102,18 +108,20 @@ impl Inbox {
             .iter()
             .enumerate()
             .map(|(n, text)| ((n + 1).to_string(), headline(text, WIDTH), Part::Option(n)));
-        let pane = item.seat.map(|_| ("↵".into(), "go to its pane".into(), Part::Pane));
+        let pane = item.seat.map(|_| ("Enter".into(), "go to its pane".into(), Part::Pane));
         let mut rows = area.rows();
         for ((key, text, part), line) in options.chain(pane).zip(&mut rows) {
-            sheet.left(
-                line,
-                Line::from_iter([sheet.span(Tone::Accent, format!("{key} ")).bold(), sheet.span(Tone::Text, text)]),
-            );
+            sheet.left(line, labelled(sheet, &key, &text));
             sheet.mark(line, self.part(part));
         }
         if let Some(line) = rows.next().filter(|_| takes_text(item)) {
-            let prompt = sheet.left(line, sheet.span(Tone::Accent, "› "));
-            self.reply.draw(sheet, after(line, prompt.width), true);
+            sheet.mark(line, self.part(Part::Reply));
+            if self.typing || item.options.is_empty() {
+                let prompt = sheet.left(line, sheet.span(Tone::Accent, "› "));
+                self.reply.draw(sheet, after(line, prompt.width), true);
+            } else {
+                sheet.left(line, labelled(sheet, "Tab", "write another answer"));
+            }
         }
     }
 }
@@ -125,7 +133,7 @@ impl Layer for Inbox {
         self.select(items.get(index).map(|item| item.id));
         self.parts.clear();
         sheet.caret = None;
-        bars::hint(sheet, desk, "", &[("↑↓", "choose"), ("1-9", "answer"), ("PageDown", "read on"), ("Esc", "close")]);
+        bars::hint(sheet, desk, "", &[("↑↓", "choose"), ("Esc", "close")]);
         let Some(item) = items.get(index) else {
             let inside = sheet.panel(place(desk.screen, WIDTH, 3), "inbox", Tone::Accent);
             sheet.left(inside, sheet.span(Tone::Muted, "Nothing needs you."));
@@ -147,7 +155,7 @@ impl Layer for Inbox {
             sheet.left(row, line.as_str());
         }
         if let more @ 1.. = lines.len().saturating_sub(self.scrolled + read) {
-            sheet.left(row(detail, read), sheet.span(Tone::Attention, format!("↓ {more} more lines")));
+            sheet.left(row(detail, read), sheet.span(Tone::Attention, format!("{more} more lines: PageDown")));
         }
         self.draw_answers(sheet, below(detail, read + 1), item);
     }
@@ -161,7 +169,7 @@ impl Layer for Inbox {
         let Some(index) = items.iter().position(|item| Some(item.id) == self.selected) else { return Flow::Taken };
         let item = &items[index];
         let numbered = match plain_key(event) {
-            Some(KeyCode::Char(digit @ '1'..='9')) if self.reply.is_empty() => Some(digit as usize - '1' as usize),
+            Some(KeyCode::Char(digit @ '1'..='9')) if !self.typing => Some(digit as usize - '1' as usize),
             _ => None,
         };
         let part = match gesture {
@@ -173,6 +181,7 @@ impl Layer for Inbox {
                 self.scrolled = self.scrolled.saturating_add_signed(by);
                 None
             }
+            _ if plain_key(event) == Some(KeyCode::Tab) => Some(Part::Reply),
             _ => numbered.filter(|number| *number < item.options.len()).map(Part::Option),
         };
         match (part, item.seat) {
@@ -184,7 +193,8 @@ impl Layer for Inbox {
                 desk.jump(seat);
                 return Flow::Closed;
             }
-            (None, _) if takes_text(item) => _ = self.reply.handle(event),
+            (Some(Part::Reply), _) => self.typing = takes_text(item),
+            (None, _) if takes_text(item) => self.typing |= self.reply.handle(event),
             _ => {}
         }
         Flow::Taken

@@ -22,14 +22,19 @@ pub struct Minimap {
 }
 
 impl Minimap {
-    pub fn new(panes: &[Pane], lens: Lens) -> Option<Minimap> {
-        let (viewport, screen) = (lens.seen().size, lens.screen);
-        let bounds = bounds(panes, viewport);
-        let size = Xy::new(bounds.size.x / FINEST.x, bounds.size.y / FINEST.y).max(Xy::new(4, 2)).min(LARGEST);
+    /// It takes a corner in which it hides nothing of the focused pane, or else shows only while that is cut off.
+    pub fn new(panes: &[Pane], lens: Lens, focused: Option<Pane>) -> Option<Minimap> {
+        let (seen, screen) = (lens.seen(), lens.screen);
+        let bounds = Some(bounds(panes, seen.size)).filter(|bounds| bounds.size != seen.size)?;
+        let size = Xy::new(bounds.size.x / FINEST.x, bounds.size.y / FINEST.y).max(Xy::new(3, 2)).min(LARGEST);
         let (width, height) = (size.x as u16, size.y as u16);
-        let (x, y) = (screen.right().checked_sub(width + 2)?, screen.bottom().checked_sub(height + 2)?);
-        let fits = x > screen.x && y > screen.y;
-        (fits && bounds.size != viewport).then_some(Minimap { inside: Rect { x, y, width, height }, bounds })
+        let room = screen.inner(Margin::new(2, 2));
+        let (right, bottom) = (room.x + room.width.checked_sub(width)?, room.y + room.height.checked_sub(height)?);
+        let corners = [(right, bottom), (right, room.y), (room.x, bottom)].map(|(x, y)| Rect { x, y, width, height });
+        let focus = focused.and_then(|pane| lens.clip(pane.area)).map_or(Rect::ZERO, |(rect, _)| rect);
+        let is_cut = focused.is_some_and(|pane| pane.area.union(seen) != seen);
+        let free = corners.into_iter().find(|corner| !corner.outer(Margin::new(1, 1)).intersects(focus));
+        Some(Minimap { inside: free.or(is_cut.then_some(corners[1]))?, bounds })
     }
 
     /// The middle of the part of the canvas that a cell of the screen stands for.
@@ -45,7 +50,7 @@ impl Minimap {
         let scale = |at: i32, own: i32, length: i32, cells: u16| ((at + own / 2) * i32::from(cells) / length) as u16;
         let (x, y) =
             (scale(at.x, area.size.x, size.x, self.inside.width), scale(at.y, area.size.y, size.y, self.inside.height));
-        Position::new(self.inside.x + x, self.inside.y + y)
+        Position::new(self.inside.x.saturating_add(x), self.inside.y.saturating_add(y))
     }
 
     pub fn draw(self, sheet: &mut Sheet, desk: &Desk, panes: &[Pane], lens: Lens) {
@@ -61,7 +66,7 @@ impl Minimap {
         marks.sort_by_key(|(pane, glyph)| (*glyph == NEEDS_SOMEONE, desk.focused() == Some(pane.seat)));
         for (pane, (glyph, tone)) in marks {
             let ink = sheet.theme.ink(tone);
-            sheet.buffer[self.cell(pane.area)].set_symbol(glyph).set_style(ink);
+            sheet.buffer.cell_mut(self.cell(pane.area)).map(|cell| cell.set_symbol(glyph).set_style(ink));
         }
     }
 }

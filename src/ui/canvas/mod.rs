@@ -58,7 +58,10 @@ impl Layer for CanvasLayer {
             }
             pane::draw(sheet, desk, lens, pane.area, &model.seats[pane.seat], numbers[&pane.seat]);
         }
-        self.minimap = Minimap::new(&panes, lens);
+        // It must not move away from under the mouse.
+        if !self.mouse.holds_minimap() {
+            self.minimap = Minimap::new(&panes, lens, focused);
+        }
         if let Some(minimap) = self.minimap {
             minimap.draw(sheet, desk, &panes, lens);
         }

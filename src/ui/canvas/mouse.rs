@@ -25,6 +25,12 @@ pub struct Mouse {
     grab: Option<Grab>,
 }
 
+impl Mouse {
+    pub fn holds_minimap(&self) -> bool {
+        matches!(self.grab, Some(Grab::Minimap))
+    }
+}
+
 /// What a held button is doing.
 enum Grab {
     Forward(SeatId),

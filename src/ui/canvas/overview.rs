@@ -15,7 +15,7 @@ use crate::ui::layer::{Flow, Gesture, Layer, plain_key};
 use crate::ui::sheet::{Hit, Sheet, below, row};
 
 const LEAST_CARD: Xy = Xy::new(27, 4);
-const ROOMY_CARD: Xy = Xy::new(48, 12);
+const ROOMY_CARD: Xy = Xy::new(48, 16);
 
 pub struct Overview {
     /// Its focus is the selected card.

@@ -148,7 +148,9 @@ fn form(desk: &Desk, command: Command, params: Vec<&'static Param>, filled: Vec<
 }
 
 fn field(desk: &Desk, param: &Param) -> Field {
-    let mut field = if param.kind == Kind::LongText { Field::page } else { Field::line }(param.name, param.help);
+    // A form always names an agent, so what happens without one would only mislead.
+    let help = if param.kind == Kind::Agent { "What runs in the seat" } else { param.help };
+    let mut field = if param.kind == Kind::LongText { Field::page } else { Field::line }(param.name, help);
     let options: Vec<String> = choices(desk, param.kind).into_iter().map(|choice| choice.value).collect();
     let has_default = !(param.required || options.is_empty() || matches!(param.kind, Kind::Flag | Kind::Agent));
     field.offer(has_default.then(String::new).into_iter().chain(options).collect());
