@@ -52,6 +52,10 @@ keys! {
     efforts: Vec<String>,
     /// Text that shows a dialog is on screen, and what to tell the person then.
     dialogs: BTreeMap<String, String>,
+    /// What the rows from the cursor down look like at its prompt, with nothing typed and faint text left out.
+    empty_prompt: Option<String>,
+    /// Messages that it takes for an order to quit.
+    quits: Vec<String>,
     /// Subcommands and flags with which it holds no conversation in this terminal.
     passthrough: Vec<String>,
     /// The variables by which it marks the commands that it runs.

@@ -113,7 +113,7 @@ impl Agent {
         let prompt = launch.prompt.as_deref().filter(|prompt| !prompt.trim().is_empty())?;
         let prompt = match self.dialect {
             None if !launch.instructions.is_empty() => format!("{}\n\n{prompt}", launch.instructions),
-            _ => prompt.to_owned(),
+            _ => format!("{prompt}{}", self.full_stop(prompt)),
         };
         let commands = self.reports() && prompt.starts_with(['!', '/']) && !launch.calls_skill;
         // Claude Code looks for a subcommand even after `--`, and has some that its help leaves out.

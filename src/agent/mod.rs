@@ -14,6 +14,7 @@ mod transcript;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use regex::Regex;
 use serde_json::Value;
 
 use definition::Definition;
@@ -23,7 +24,7 @@ pub use price::{Price, Prices};
 use transcript::Entry;
 pub use transcript::{News, Transcript};
 
-use crate::model::{Error, Hook, HookEvent, Result};
+use crate::model::{Error, ErrorKind, Hook, HookEvent, Result};
 
 /// What must be code about one agent. What can be data is in its `Definition`.
 trait Dialect: Sync {
@@ -58,20 +59,24 @@ pub struct Agent {
     pub models: Vec<String>,
     pub efforts: Vec<String>,
     definition: Definition,
+    empty_prompt: Option<Regex>,
     /// A CLI from the user's config has none.
     dialect: Option<&'static dyn Dialect>,
 }
 
 impl Agent {
-    fn new(name: &str, definition: Definition, dialect: Option<&'static dyn Dialect>) -> Self {
-        Self {
+    fn new(name: &str, definition: Definition, dialect: Option<&'static dyn Dialect>) -> Result<Self> {
+        let empty_prompt = definition.empty_prompt.as_deref().map(Regex::new).transpose();
+        let wrong = |cause| ErrorKind::Invalid.because(format!("[agents.{name}] has a wrong empty_prompt: {cause}"));
+        Ok(Self {
+            empty_prompt: empty_prompt.map_err(wrong)?,
             name: name.to_owned(),
             vendor: definition.vendor.clone().unwrap_or_else(|| name.to_owned()),
             models: definition.models.clone(),
             efforts: definition.efforts.clone(),
             definition,
             dialect,
-        }
+        })
     }
 
     pub fn program(&self) -> &str {
@@ -91,8 +96,19 @@ impl Agent {
     pub fn message(&self, text: &str) -> String {
         let lead = if text.starts_with(['!', '/']) { " " } else { "" };
         let completes = text.rsplit(char::is_whitespace).next().is_some_and(|word| word.starts_with(['@', '$', '/']));
-        let trail = if completes || text.ends_with('\\') { " " } else { "" };
+        let trail = if completes || text.ends_with('\\') { " " } else { self.full_stop(text) };
         if self.reports() { format!("{lead}{text}{trail}") } else { text.to_owned() }
+    }
+
+    /// What keeps a message such as `exit` from ending the agent.
+    fn full_stop(&self, text: &str) -> &'static str {
+        if self.definition.quits.iter().any(|word| word == text.trim()) { "." } else { "" }
+    }
+
+    /// Whether a draft or a menu is where a message would be typed, given the rows from the cursor down without their
+    /// faint text. `None` if the look of its prompt is not known.
+    pub fn is_occupied(&self, rows: &str) -> Option<bool> {
+        Some(!self.empty_prompt.as_ref()?.is_match(rows))
     }
 
     /// What the agent is asking, if the screen shows a dialog that it does not report.
@@ -114,12 +130,12 @@ impl Agents {
         let mut agents = Vec::new();
         for ((name, _, dialect), definition) in BUILT_IN.into_iter().zip(definition::built_ins()) {
             let definition = definition.clone().overridden(name, overrides.get(name))?;
-            agents.push(Agent::new(name, definition, Some(dialect)));
+            agents.push(Agent::new(name, definition, Some(dialect))?);
         }
         for (name, keys) in overrides.iter().filter(|(name, _)| BUILT_IN.iter().all(|(known, ..)| known != name)) {
             let own = Definition::default().overridden(name, Some(keys))?;
             let Some(like) = &own.like else {
-                agents.push(Agent::new(name, own, None));
+                agents.push(Agent::new(name, own, None)?);
                 continue;
             };
             let known = BUILT_IN.map(|(known, ..)| known);
@@ -128,7 +144,7 @@ impl Agents {
                 .position(|known| known == like)
                 .ok_or_else(|| Error::unknown("built-in agent", like, known))?;
             let definition = definition::built_ins()[at].clone().overridden(name, Some(keys))?;
-            agents.push(Agent::new(name, definition, Some(BUILT_IN[at].2)));
+            agents.push(Agent::new(name, definition, Some(BUILT_IN[at].2))?);
         }
         Ok(Self(agents))
     }

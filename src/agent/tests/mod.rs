@@ -35,7 +35,13 @@ fn an_agent_without_a_command_is_refused_by_name() {
 
 #[test]
 fn a_message_starts_no_command_and_opens_no_completion() {
-    let cases = [("!rm x", " !rm x"), ("/clear now", " /clear now"), ("see @src", "see @src "), ("a@b c", "a@b c")];
+    let cases = [
+        ("!rm x", " !rm x"),
+        ("/clear now", " /clear now"),
+        ("see @src", "see @src "),
+        ("exit", "exit."),
+        ("a@b c", "a@b c"),
+    ];
     for (text, pasted) in cases {
         assert_eq!(built_in("claude").message(text), pasted);
     }
