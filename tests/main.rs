@@ -5,6 +5,7 @@ mod errors;
 mod inbox;
 mod mcp;
 mod messages;
+mod real_agents;
 mod seats;
 mod server;
 mod support;

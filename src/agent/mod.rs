@@ -105,10 +105,9 @@ impl Agent {
         if self.definition.quits.iter().any(|word| word == text.trim()) { "." } else { "" }
     }
 
-    /// Whether a draft or a menu is where a message would be typed, given the rows from the cursor down without their
-    /// faint text. `None` if the look of its prompt is not known.
-    pub fn is_occupied(&self, rows: &str) -> Option<bool> {
-        Some(!self.empty_prompt.as_ref()?.is_match(rows))
+    /// Whether these rows, from the cursor down and without their faint text, are its prompt with nothing typed.
+    pub fn shows_empty_prompt(&self, rows: &str) -> bool {
+        self.empty_prompt.as_ref().is_some_and(|pattern| pattern.is_match(rows))
     }
 
     /// What the agent is asking, if the screen shows a dialog that it does not report.

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use terminput::{Event, KeyCode, KeyEventKind, KeyModifiers};
+use terminput::{Event, KeyCode};
 use tokio::task::spawn_local;
 
 use super::{Engine, Pane};
@@ -16,7 +16,7 @@ impl Engine {
         let Some(pane) = self.pane(id) else { return };
         let is_prompting = |seat: &Seat| seat.dialog().is_none() && !(seat.is_plain_shell() && pane.has_job());
         if self.model().seats.get(id).is_some_and(is_prompting) {
-            pane.draft.update(|draft| draft_after(draft, event));
+            pane.draft.press(event);
         }
         pane.last_key.set(Some(Instant::now()));
         let bytes = pane.terminal().encode(event);
@@ -52,7 +52,7 @@ impl Engine {
     /// Only the Enter is ever repeated, so a message cannot go in twice.
     pub(super) fn press_enter(&self, seat: SeatId, turn: TurnId) {
         let Some(pane) = self.pane_in_turn(seat, turn) else { return };
-        if self.model().seats[seat].dialog().is_none() && pane.draft.get() == 0 {
+        if self.model().seats[seat].dialog().is_none() && !pane.draft.has_keys() {
             pane.write(&enter(&pane));
             pane.last_output.set(Instant::now());
             self.pulse.stir(seat);
@@ -75,19 +75,4 @@ impl Engine {
 
 fn enter(pane: &Pane) -> Vec<u8> {
     pane.terminal().encode(&Event::Key(KeyCode::Enter.into()))
-}
-
-/// It errs towards a draft that is still there, which only makes a message wait.
-fn draft_after(draft: usize, event: &Event) -> usize {
-    match event {
-        Event::Paste(text) => draft + text.chars().count(),
-        Event::Key(key) if key.kind != KeyEventKind::Release => match (key.code, key.modifiers - KeyModifiers::SHIFT) {
-            (KeyCode::Enter, _) if key.modifiers.is_empty() => 0,
-            (KeyCode::Char('c' | 'u'), KeyModifiers::CTRL) => 0,
-            (KeyCode::Char(_) | KeyCode::Enter | KeyCode::Up, KeyModifiers::NONE) => draft + 1,
-            (KeyCode::Backspace, _) => draft.saturating_sub(1),
-            _ => draft,
-        },
-        _ => draft,
-    }
 }

@@ -151,7 +151,7 @@ impl Engine {
         let pane = self.pane(id).filter(|_| agent.converses(&typed));
         let pane = pane.ok_or_else(|| ErrorKind::Refused.because("this starts no conversation in a seat"))?;
         pane.shell_is_replaced.set(pane.pid() == Some(pid));
-        pane.draft.set(0);
+        pane.draft.forget();
         self.catch_up(id);
         self.change(|model| {
             model.agent_left(id);

@@ -4,6 +4,7 @@
 
 mod count;
 mod deliver;
+mod draft;
 mod lane;
 mod launch;
 mod pane;

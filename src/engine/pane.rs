@@ -14,6 +14,7 @@ use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 
 use super::count::Counter;
+use super::draft::Draft;
 use crate::system;
 use crate::term::{Colors, HistoryLimit, Size, Terminal};
 
@@ -29,8 +30,7 @@ pub struct Pane {
     /// The last output that was no echo of a person's key.
     pub(super) last_output: Cell<Instant>,
     pub(super) last_key: Cell<Option<Instant>>,
-    /// About how many characters a person has typed and not sent.
-    pub(super) draft: Cell<usize>,
+    pub(super) draft: Draft,
     /// Its shell has given its own process to an agent, with `exec`.
     pub(super) shell_is_replaced: Cell<bool>,
     pub(super) announced_folder: RefCell<Option<PathBuf>>,
@@ -60,7 +60,7 @@ impl Pane {
             backlog_grew: Notify::new(),
             last_output: Instant::now().into(),
             last_key: None.into(),
-            draft: 0.into(),
+            draft: Draft::default(),
             shell_is_replaced: false.into(),
             announced_folder: None.into(),
             counter: Counter::default(),

@@ -120,7 +120,7 @@ impl Engine {
         pane.tell_size();
         pane.last_output.set(Instant::now());
         pane.shell_is_replaced.set(false);
-        pane.draft.set(0);
+        pane.draft.forget();
         self.pulse.stir(seat);
         Ok(())
     }

@@ -40,7 +40,7 @@ impl Engine {
             for seat in self.pulse.stirring.take() {
                 let Some(pane) = self.pane(seat) else { continue };
                 // Decided first, so that a pane's last look is one taken after it fell quiet.
-                if pane.last_output.get().elapsed() < QUIET {
+                if pane.last_output.get().elapsed() < QUIET || pane.had_key_within(QUIET) {
                     self.pulse.stir(seat);
                 }
                 self.look_at(seat, &pane);
@@ -54,7 +54,7 @@ impl Engine {
             |seat: &Seat| seat.has_typed_agent() && seat.program == Program::Shell && !pane.has_job();
         if self.model().seats.get(id).is_some_and(is_back_at_shell) {
             self.count_soon(id);
-            pane.draft.set(0);
+            pane.draft.forget();
             self.change(|model| model.agent_left(id));
         }
         let changed = self
@@ -73,10 +73,12 @@ impl Engine {
             true => pane.has_job() || seat.evidence.sight.busy && silence < SHELL_QUIET,
             false => silence < QUIET && !seat.speaks_for_itself(),
         };
-        let agent = seat.agent.as_ref().filter(|_| seat.evidence.report != Some(Report::Working));
-        let dialog = agent
-            .and_then(|agent| self.settings().agents.get(&agent.name).ok()?.dialog(&pane.terminal().screen_text()));
-        Sight { busy, dialog, draft: pane.draft.get() > 0 }
+        let settings = self.settings();
+        let agent = seat.agent.as_ref().and_then(|hired| settings.agents.get(&hired.name).ok());
+        let is_empty = agent.is_some_and(|agent| agent.shows_empty_prompt(&pane.rows_from_cursor()));
+        let may_ask = !is_empty && seat.evidence.report != Some(Report::Working);
+        let dialog = agent.filter(|_| may_ask).and_then(|agent| agent.dialog(&pane.terminal().screen_text()));
+        Sight { busy, dialog, draft: pane.has_draft(seat, is_empty) }
     }
 
     /// OSC 7501.
@@ -93,7 +95,10 @@ impl Engine {
             ("blocked", Some("question")) => Report::Blocked(detail("asks a question")),
             ("blocked", _) => Report::Blocked(detail("shows a dialog")),
             ("error", _) => Report::Failed(detail("its turn failed")),
-            ("clear", _) if report.id.is_none() => return self.change(|model| model.agent_left(id)),
+            ("clear", _) if report.id.is_none() => {
+                self.pane(id).into_iter().for_each(|pane| pane.draft.forget());
+                return self.change(|model| model.agent_left(id));
+            }
             _ => return,
         };
         let known = report.app.and_then(|app| self.settings().agents.by_app(&app).map(hire));
@@ -116,7 +121,7 @@ impl Engine {
         self.catch_up(id);
         let is_prompted = matches!(hook.event, HookEvent::Prompted { .. });
         if let Some(pane) = self.pane(id).filter(|_| is_prompted) {
-            pane.draft.set(0);
+            pane.draft.taken();
         }
         self.change(|model| {
             // It was suspended, and is back.

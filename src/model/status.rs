@@ -33,7 +33,7 @@ pub struct Sight {
     /// Its program is printing, or its shell runs a job.
     pub busy: bool,
     pub dialog: Option<String>,
-    /// A person has typed something and not sent it.
+    /// A person has typed something and not sent it, or a menu is over the prompt.
     pub draft: bool,
 }
 
@@ -171,7 +171,7 @@ impl Model {
                 (evidence.in_turn, evidence.request) = ended;
                 evidence.failure = Some(Failure { reason, rate_limited });
             }
-            HookEvent::Interrupted => (evidence.in_turn, evidence.request) = ended,
+            HookEvent::Interrupted => ((evidence.in_turn, evidence.request), evidence.failure) = (ended, None),
             HookEvent::Progress => {}
         }
     }

@@ -31,6 +31,7 @@ pub(super) fn seat_json(engine: &Engine, model: &Model, seat: &Seat) -> Value {
         "role": seat.role,
         "agent": agent.map(|agent| &agent.name),
         "model": agent.and_then(|agent| agent.model.as_ref()),
+        "conversation": seat.conversation.as_ref().map(|conversation| &conversation.id),
         "task": seat.task.map(|task| &model.tasks[task].name),
         "status": seat.status(),
         "reason": seat.trouble(),

@@ -1,6 +1,8 @@
 //! The harness, and the stand-ins for what lies outside seatmux.
 
+pub mod agents;
 pub mod crew;
+pub mod model_server;
 pub mod tty;
 
 use std::fmt::Display;

@@ -1,0 +1,134 @@
+//! A crew with the real Claude Code and Codex, which know only a scratch HOME, a dummy key and the loopback model.
+
+use std::ops::Deref;
+use std::os::unix::fs::symlink;
+use std::path::PathBuf;
+
+use seatmux::model::Tokens;
+use serde_json::json;
+
+use super::model_server::{ModelServer, Step, Turn};
+use super::{Crew, eventually};
+
+const KEY: &str = "dummy-key";
+/// The user's own settings, which no launch may change.
+const SETTINGS: [&str; 2] = ["../.claude/settings.json", "../.codex/config.toml"];
+
+pub struct RealCrew {
+    crew: Crew,
+    model: ModelServer,
+    settings: [String; 2],
+}
+
+impl Deref for RealCrew {
+    type Target = Crew;
+
+    fn deref(&self) -> &Crew {
+        &self.crew
+    }
+}
+
+impl RealCrew {
+    pub fn new(think: impl Fn(&Turn) -> Step + Send + Sync + 'static) -> Self {
+        let installed = std::env::var_os("SEATMUX_TEST_AGENTS").expect("SEATMUX_TEST_AGENTS: see docs/agents.md");
+        let routes = std::fs::read_to_string("/proc/net/route").unwrap();
+        assert!(routes.lines().count() <= 1, "the real agents must have no network: see docs/agents.md");
+
+        let (mut crew, model) = (Crew::new(), ModelServer::start(think));
+        let (home, url) = (crew.home.clone(), format!("http://127.0.0.1:{}", model.port));
+        symlink(which::which("node").unwrap(), home.join("bin/node")).unwrap();
+        let agents = ["claude", "codex"].map(|name| {
+            let program = home.join("bin").join(name);
+            symlink(PathBuf::from(&installed).join(name).canonicalize().expect(name), &program).unwrap();
+            format!("[agents.{name}]\ncommand = [{program:?}]\n")
+        });
+        crew.configure(&agents.concat());
+        std::fs::create_dir(home.join("tmp")).unwrap();
+        let env = [
+            ("TMPDIR", format!("{}/tmp", home.display())),
+            ("SHELL", "/bin/bash".into()),
+            ("ANTHROPIC_BASE_URL", url.clone()),
+            ("ANTHROPIC_API_KEY", KEY.into()),
+            ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1".into()),
+            ("LOOPBACK_API_KEY", KEY.into()),
+        ];
+        crew.env.extend(env.map(|(name, value)| (name.into(), value)));
+        crew.write("../.profile", "PATH=$HOME/bin:/usr/bin:/bin\n");
+
+        let claude_state = json!({
+            "hasCompletedOnboarding": true,
+            "hasSeenAutoDefaultNudge": true,
+            "customApiKeyResponses": {"approved": [KEY]},
+            "projects": {crew.repo.to_str().unwrap(): {"hasTrustDialogAccepted": true}},
+        });
+        crew.write("../.claude.json", &claude_state.to_string());
+        let settings = [claude_settings(), codex_config(&crew, &url)];
+        SETTINGS.iter().zip(&settings).for_each(|(path, text)| crew.write(path, text));
+        Self { crew, model, settings }
+    }
+
+    /// Waits for the seat's turns to end, and returns its last reply.
+    #[track_caller]
+    pub fn reply(&self, seat: &str) -> String {
+        let waited = self.run(&["wait", seat, "--timeout", "90s"]);
+        assert_eq!(waited.status, 0, "{waited:?}\n{}\n{}", self.seat(seat), self.ok(&["read", seat]));
+        self.ok(&["result", seat])
+    }
+
+    #[track_caller]
+    pub fn ask(&self, seat: &str, message: &str) -> String {
+        self.ok(&["send", seat, "--", message]);
+        self.reply(seat)
+    }
+
+    /// Every request that the model has had.
+    pub fn turns(&self) -> Vec<Turn> {
+        self.model.served().into_iter().map(|served| served.turn).collect()
+    }
+
+    /// Each message that the model has had, in order.
+    pub fn prompts(&self) -> Vec<String> {
+        self.turns().into_iter().filter(|turn| turn.outputs.is_empty()).map(|turn| turn.prompt).collect()
+    }
+
+    /// Each seat has exactly the tokens that the model reported for its conversation, and no request is left over.
+    #[track_caller]
+    pub fn assert_tokens_match(&self) {
+        eventually(|| {
+            let (usage, served) = (self.json(&["usage"]), self.model.served());
+            let reported = |conversation: Option<&str>| {
+                let own = served.iter().filter(|one| conversation.is_none_or(|id| one.turn.conversation == id));
+                json!(own.fold(Tokens::default(), |sum, one| sum + one.tokens))
+            };
+            let mut seats = usage["seats"].as_array().unwrap().iter();
+            let each = seats.all(|seat| seat["tokens"] == reported(seat["conversation"].as_str()));
+            let log: Vec<_> = served.iter().map(|one| (&one.turn.conversation, one.tokens)).collect();
+            let agree = each && usage["tokens"] == reported(None) && usage["cost"].as_f64() > Some(0.0);
+            if agree { Ok(()) } else { Err(format!("{usage:#}\n{log:?}")) }
+        });
+    }
+
+    #[track_caller]
+    pub fn assert_settings_unchanged(&self) {
+        assert_eq!(SETTINGS.map(|path| self.file(path)), self.settings);
+        assert!(!self.file("../.claude.json").contains("\"mcp\""));
+        assert_eq!(self.git(&["status", "--short", "--ignored"]), "");
+    }
+}
+
+/// The default mode, auto, needs a safety check that the loopback model lacks.
+fn claude_settings() -> String {
+    let own_hook = json!([{"hooks": [{"type": "command", "command": "echo ran >> ~/own-hook"}]}]);
+    json!({"permissions": {"defaultMode": "manual"}, "hooks": {"Stop": own_hook}}).to_string()
+}
+
+fn codex_config(crew: &Crew, url: &str) -> String {
+    format!(
+        "model_provider = 'loopback'\ncheck_for_update_on_startup = false\nfeatures.daemon_auto_start = false\n\
+         developer_instructions = 'The user likes brevity.'\n\
+         [model_providers.loopback]\nname = 'loopback'\nbase_url = '{url}/v1'\nwire_api = 'responses'\n\
+         env_key = 'LOOPBACK_API_KEY'\n\
+         [projects.{:?}]\ntrust_level = 'trusted'\n",
+        crew.repo
+    )
+}
