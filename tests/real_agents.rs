@@ -62,7 +62,7 @@ fn assert_message_waits(crew: &RealCrew) {
 }
 
 fn messages_arrive_once_in_order_and_as_text(agent: &str) {
-    let crew = seated(agent, "--help");
+    let crew = seated(agent, "/help");
     let long = "A line of a long message, with 'quotes' and ünïcödé.\n".repeat(200) + "Its end.";
     let messages = ["!touch ran", "/clear", "read @README.md", "exit", &long, "Last"];
     messages.iter().for_each(|message| drop(crew.ok(&["send", "a", "--", message])));
@@ -70,7 +70,7 @@ fn messages_arrive_once_in_order_and_as_text(agent: &str) {
 
     let prompts = crew.prompts();
     assert_eq!(prompts.len(), 1 + messages.len(), "{prompts:?}");
-    for (sent, heard) in ["--help"].iter().chain(&messages).zip(&prompts) {
+    for (sent, heard) in ["/help"].iter().chain(&messages).zip(&prompts) {
         assert!(heard.contains(sent), "{sent:?} came as {heard:?}");
     }
     crew.assert_tokens_match();
@@ -122,7 +122,7 @@ fn an_agent_runs_a_seat_of_the_other_agent(agent: &str) {
         Verb("result", json!({"seat": "child"})),
         Verb("read", json!({"seat": "child"})),
         Verb("list", json!({})),
-        Verb("stop", json!({"seat": ["child"]})),
+        Verb("stop", json!({"seat": "child"})),
     ];
     let crew = RealCrew::new(move |turn| match (turn.prompt.as_str(), turn.vendor) {
         ("Lead", Vendor::Anthropic) => turn.follow(by_command.map(|verb| Run(format!("seatmux {verb}")))),
@@ -257,13 +257,17 @@ fn each_agent_builds_a_task_and_verifies_the_others_and_the_person_merges_both()
     crew.ok(&["trust", "--yes"]);
     let lead = ["--name", "lead", "--agent", "claude", "--role", "orchestrator", "--permissions", "edits"];
     crew.ok(&[&["spawn", "--prompt", "Run the plan"], &lead[..]].concat());
+    let tty = crew.tty(&[], 160, 48);
     for task in ["cart", "tax"] {
         crew.wait_for_stage(task, "cosigned");
     }
     assert_eq!([&crew.lane("cart")["round"], &crew.lane("tax")["round"]], [1, 2]);
     for task in ["cart", "tax"] {
-        crew.ok(&["merge", task]);
+        tty.press("\0pmerge\r");
+        tty.wait_for("╭ merge");
+        tty.press(&format!("{task}\r"));
         crew.wait_for_stage(task, "merged");
+        tty.wait_until(|screen| !screen.contains("╭ merge"));
     }
     assert_eq!([crew.file("cart.txt"), crew.file("tax.txt")], ["right\n", "right\n"]);
 

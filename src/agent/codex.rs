@@ -110,11 +110,13 @@ fn hooks(command: &str) -> Vec<(String, toml::Value)> {
 fn mcp_server(launch: &Launch) -> Table {
     let command = launch.seatmux.to_string_lossy().into_owned();
     let tools: Table = launch.tools().map(|tool| (tool, toml! { approval_mode = "approve" }.into())).collect();
+    // Codex passes on only the variables that are named, and a seat that it spawns must get all of them.
+    let variables: Vec<String> = launch.env.keys().cloned().collect();
     let timeout = LONGEST_CALL_SECONDS as i64;
     toml! {
         command = command
         args = ["mcp"]
-        env_vars = ["SEATMUX_SOCKET", "SEATMUX_SEAT", "SEATMUX_SEAT_ID", "SEATMUX_TASK"]
+        env_vars = variables
         tool_timeout_sec = timeout
         tools = tools
     }

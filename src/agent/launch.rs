@@ -113,12 +113,12 @@ impl Agent {
         let prompt = launch.prompt.as_deref().filter(|prompt| !prompt.trim().is_empty())?;
         let prompt = match self.dialect {
             None if !launch.instructions.is_empty() => format!("{}\n\n{prompt}", launch.instructions),
-            _ => format!("{prompt}{}", self.full_stop(prompt)),
+            _ if launch.calls_skill => prompt.to_owned(),
+            _ => format!("{}{prompt}", self.label(prompt)),
         };
-        let commands = self.reports() && prompt.starts_with(['!', '/']) && !launch.calls_skill;
         // Claude Code looks for a subcommand even after `--`, and has some that its help leaves out.
         let one_word = self.reports() && prompt.chars().all(|c| c.is_ascii_lowercase() || c == '-');
-        Some(if commands || one_word || prompt.starts_with('-') { format!(" {prompt}") } else { prompt })
+        Some(if one_word || prompt.starts_with('-') { format!(" {prompt}") } else { prompt })
     }
 }
 

@@ -94,15 +94,16 @@ impl Agent {
 
     /// `text` as it must be pasted so that it starts no command and opens no completion.
     pub fn message(&self, text: &str) -> String {
-        let lead = if text.starts_with(['!', '/']) { " " } else { "" };
         let completes = text.rsplit(char::is_whitespace).next().is_some_and(|word| word.starts_with(['@', '$', '/']));
-        let trail = if completes || text.ends_with('\\') { " " } else { self.full_stop(text) };
-        if self.reports() { format!("{lead}{text}{trail}") } else { text.to_owned() }
+        let trail = if self.reports() && (completes || text.ends_with('\\')) { " " } else { "" };
+        format!("{}{text}{trail}", self.label(text))
     }
 
-    /// What keeps a message such as `exit` from ending the agent.
-    fn full_stop(&self, text: &str) -> &'static str {
-        if self.definition.quits.iter().any(|word| word == text.trim()) { "." } else { "" }
+    /// What goes before a text that the agent would obey as its own command. A space is not enough for Claude Code.
+    fn label(&self, text: &str) -> &'static str {
+        let text = text.trim();
+        let quits = self.definition.quits.iter().any(|word| word == text);
+        if quits || self.reports() && text.starts_with(['!', '/']) { "Message: " } else { "" }
     }
 
     /// Whether these rows, from the cursor down and without their faint text, are its prompt with nothing typed.

@@ -1,8 +1,7 @@
 //! Following each agent's transcript for its tokens. The reading happens off the main thread.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
-use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::Mutex;
@@ -11,9 +10,12 @@ use tokio::task::{spawn_blocking, spawn_local};
 use super::{Engine, Pane};
 use crate::agent::Transcript;
 use crate::log;
-use crate::model::{Context, Result, SeatId};
+use crate::model::{Context, HookEvent, Result, SeatId};
 
 const COUNT_EVERY: Duration = Duration::from_millis(500);
+/// How long after the end of a turn its reply may take to reach the transcript, and how often to look for it.
+const RECORDING_TIME: Duration = Duration::from_secs(1);
+const LOOK_AGAIN: Duration = Duration::from_millis(25);
 /// A transcript's times may be rounded.
 const CLOCK_SLACK: Duration = Duration::from_secs(1);
 
@@ -21,6 +23,26 @@ const CLOCK_SLACK: Duration = Duration::from_secs(1);
 pub struct Counter {
     following: Mutex<Option<(PathBuf, Transcript)>>,
     last: Cell<Option<Instant>>,
+    /// The reply with which the last turn ended, and when.
+    told: RefCell<Option<(String, Instant)>>,
+    /// The transcript's last reply in this turn.
+    recorded: RefCell<Option<String>>,
+}
+
+impl Counter {
+    pub fn hear(&self, event: &HookEvent) {
+        match event {
+            HookEvent::Prompted { .. } => drop((self.told.take(), self.recorded.take())),
+            HookEvent::Stopped { reply } => drop(self.told.replace(Some((reply.clone(), Instant::now())))),
+            _ => {}
+        }
+    }
+
+    fn is_behind(&self) -> bool {
+        let (told, recorded) = (self.told.borrow(), self.recorded.borrow());
+        let is_recorded = |reply: &str| recorded.as_ref().is_some_and(|last| reply.trim().ends_with(last.trim()));
+        told.as_ref().is_some_and(|(reply, at)| at.elapsed() < RECORDING_TIME && !is_recorded(reply))
+    }
 }
 
 impl Engine {
@@ -38,12 +60,17 @@ impl Engine {
         }
     }
 
-    /// Brings the seat's tokens up to date.
+    /// Brings the seat's tokens up to date, to the end of a turn that has just ended.
     pub fn count(&self, seat: SeatId) -> impl Future<Output = ()> + use<> {
-        let (engine, pane, wanted) = (self.clone(), self.pane(seat), self.transcript_of(seat));
+        let (engine, pane, mut wanted) = (self.clone(), self.pane(seat), self.transcript_of(seat));
         async move {
-            if let Some(pane) = pane {
-                engine.follow(seat, pane, wanted).await.unwrap_or_else(|error| log!("{error}"));
+            let Some(pane) = pane else { return };
+            loop {
+                match engine.follow(seat, &pane.counter, wanted.take()).await {
+                    Ok(()) if pane.counter.is_behind() => tokio::time::sleep(LOOK_AGAIN).await,
+                    Ok(()) => return,
+                    Err(error) => return log!("{error}"),
+                }
             }
         }
     }
@@ -55,21 +82,22 @@ impl Engine {
         Some((path.clone(), self.settings().agents.get(&seat.agent.as_ref()?.name).ok()?.transcript(path)))
     }
 
-    async fn follow(&self, seat: SeatId, pane: Rc<Pane>, wanted: Option<(PathBuf, Transcript)>) -> Result<()> {
-        let mut following = pane.counter.following.lock().await;
+    async fn follow(&self, seat: SeatId, counter: &Counter, wanted: Option<(PathBuf, Transcript)>) -> Result<()> {
+        let mut following = counter.following.lock().await;
         let is_new = |(path, _): &(PathBuf, _)| following.as_ref().is_none_or(|(followed, _)| followed != path);
         let wanted = wanted.filter(is_new);
         // A conversation that was left is read to its end first.
         for (path, transcript) in following.take().into_iter().chain(wanted) {
-            *following = Some((path, self.read_transcript(seat, transcript).await?));
+            *following = Some((path, self.read_transcript(seat, counter, transcript).await?));
         }
         Ok(())
     }
 
-    async fn read_transcript(&self, seat: SeatId, mut transcript: Transcript) -> Result<Transcript> {
+    async fn read_transcript(&self, seat: SeatId, counter: &Counter, mut transcript: Transcript) -> Result<Transcript> {
         let prices = self.settings().prices.clone();
         let reading = spawn_blocking(move || transcript.read(&prices).map(|news| (news, transcript)));
         let (mut news, transcript) = reading.await.cannot("read a transcript")?.cannot("read a transcript")?;
+        counter.recorded.replace_with(|last| news.reply.take().or(last.take()));
         let Some(started) = self.model().any_seat(seat).map(|seat| seat.started) else { return Ok(transcript) };
         // What a conversation spent before it came to this seat is not the seat's.
         news.requests.retain(|request| request.at.plus(CLOCK_SLACK) >= started);

@@ -145,7 +145,7 @@ impl Engine {
     }
 
     pub(super) fn end_seat(&self, seat: SeatId, pid: Option<u32>, how: Ending) {
-        let last_count = self.count(seat);
+        let (last_turn, last_count) = (self.count(seat), self.count(seat));
         let pane = self.panes.borrow_mut().remove(&seat);
         if self.model().any_seat(seat).is_none() {
             self.forget_environment(seat);
@@ -153,6 +153,8 @@ impl Engine {
         self.endings.borrow_mut().insert(seat);
         let (engine, marks) = (self.clone(), self.marks(seat).map(|(name, value)| format!("{name}={value}")));
         spawn_local(async move {
+            // Ended the instant that it reports a turn done, Claude Code may not record that turn.
+            last_turn.await;
             // The pump goes on meanwhile, so that a program's last words never block its exit.
             if how == Ending::Everything {
                 _ = spawn_blocking(move || system::end_processes(pid, &marks)).await;

@@ -120,8 +120,11 @@ impl Engine {
         let Some(hook) = agent.hook(payload) else { return Ok(()) };
         self.catch_up(id);
         let is_prompted = matches!(hook.event, HookEvent::Prompted { .. });
-        if let Some(pane) = self.pane(id).filter(|_| is_prompted) {
-            pane.draft.taken();
+        if let Some(pane) = self.pane(id) {
+            pane.counter.hear(&hook.event);
+            if is_prompted {
+                pane.draft.taken();
+            }
         }
         self.change(|model| {
             // It was suspended, and is back.

@@ -110,7 +110,9 @@ impl Seat {
         match (&self.exit, self.dialog(), &self.evidence.failure) {
             (Some(exit), ..) => (!exit.is_success()).then(|| exit.to_string()),
             (_, Some(dialog), _) => Some(dialog.into()),
-            (.., Some(failure)) if self.status() != Status::Working => Some(failure.reason.clone()),
+            (.., Some(failure)) if self.queue.is_empty() && self.status() != Status::Working => {
+                Some(failure.reason.clone())
+            }
             _ => None,
         }
     }

@@ -104,13 +104,16 @@ impl RealCrew {
             let each = seats.all(|seat| seat["tokens"] == reported(seat["conversation"].as_str()));
             let log: Vec<_> = served.iter().map(|one| (&one.turn.conversation, one.tokens)).collect();
             let agree = each && usage["tokens"] == reported(None) && usage["cost"].as_f64() > Some(0.0);
-            if agree { Ok(()) } else { Err(format!("{usage:#}\n{log:?}")) }
+            if agree { Ok(()) } else { Err(format!("{usage}\n{log:?}")) }
         });
     }
 
     #[track_caller]
     pub fn assert_settings_unchanged(&self) {
-        assert_eq!(SETTINGS.map(|path| self.file(path)), self.settings);
+        // Codex notes for itself, in a table at the end, which tips it has shown.
+        let own_part = |path| self.file(path).split("\n[tui").next().map(str::to_owned).unwrap_or_default();
+        assert_eq!(SETTINGS.map(own_part), self.settings);
+        assert!(!self.file(SETTINGS[1]).contains("hooks") && !self.file(SETTINGS[1]).contains("mcp"));
         assert!(!self.file("../.claude.json").contains("\"mcp\""));
         assert_eq!(self.git(&["status", "--short", "--ignored"]), "");
     }

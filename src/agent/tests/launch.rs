@@ -39,8 +39,12 @@ fn a_prompt_is_never_put_into_a_script() {
 
 #[test]
 fn a_first_prompt_stays_text_unless_it_is_meant_to_call_a_skill() {
-    let cases =
-        [("-x", false, " -x"), ("mcp", false, " mcp"), ("/fix it", false, " /fix it"), ("/fix it", true, "/fix it")];
+    let cases = [
+        ("-x", false, " -x"),
+        ("mcp", false, " mcp"),
+        ("/fix it", false, "Message: /fix it"),
+        ("/fix it", true, "/fix it"),
+    ];
     for (prompt, calls_skill, passed) in cases {
         let argv = argv(&built_in("claude"), Launch { prompt: Some(prompt.into()), calls_skill, ..Launch::default() });
         assert_eq!(argv[argv.len() - 2..], ["--", passed]);

@@ -36,10 +36,10 @@ fn an_agent_without_a_command_is_refused_by_name() {
 #[test]
 fn a_message_starts_no_command_and_opens_no_completion() {
     let cases = [
-        ("!rm x", " !rm x"),
-        ("/clear now", " /clear now"),
+        ("!rm x", "Message: !rm x"),
+        (" /clear now", "Message:  /clear now"),
         ("see @src", "see @src "),
-        ("exit", "exit."),
+        ("exit", "Message: exit"),
         ("a@b c", "a@b c"),
     ];
     for (text, pasted) in cases {
