@@ -112,6 +112,8 @@ impl Grid {
 
     fn edit_row(&mut self, row: u16, col: u16, count: u16, letter: char) {
         self.aim(row, col, self.size.cols, self.pen);
+        // The cell that a wide glyph left over is no longer the last.
+        self.set_wrap(row, self.rows[usize::from(row)].wraps_at.and(Some(self.size.cols)));
         self.command(&[count], letter);
         self.send();
     }
