@@ -51,6 +51,10 @@ impl Paths {
         self.data.join("worktrees").join(format!("{name}-{:08x}", fingerprint(repo)))
     }
 
+    pub fn hand_off(&self, plan: &Path) -> PathBuf {
+        self.data.join("handoffs").join(format!("{:08x}.md", fingerprint(plan)))
+    }
+
     /// It follows from the data folder alone, so that a login, cron and ssh all reach the same server.
     pub fn socket(&self) -> Result<PathBuf> {
         let beside_the_data = self.data.join("socket");

@@ -79,7 +79,7 @@ fn files_saved_on_windows_read_like_clean_ones() {
     let crew = Crew::new();
     crew.configure("\u{feff}history_lines = 50\r\n\r\n");
     crew.write("plan.md", "\u{feff}## a: A\r\n- paths: x\r\n\r\n## b: B\r\n* After: a\r\n");
-    assert_eq!(crew.json(&["wave", "plan", "plan.md"]), json!({"waves": [["a"], ["b"]]}));
+    assert_eq!(crew.json(&["wave", "plan", "plan.md"])["waves"], json!([["a"], ["b"]]));
 }
 
 #[test]

@@ -3,9 +3,12 @@
 mod demo;
 mod errors;
 mod inbox;
+mod lanes;
 mod mcp;
+mod merging;
 mod messages;
 mod real_agents;
+mod planning;
 mod seats;
 mod server;
 mod support;

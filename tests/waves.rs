@@ -3,31 +3,7 @@
 use serde_json::json;
 
 use crate::support::Crew;
-
-const COSIGN: &str = "VERIFY: seatmux verdict cosigned 'it holds'";
-
-/// A task whose builder runs `build` and hands in.
-fn task(name: &str, build: &str, more: &str) -> String {
-    format!("## {name}: Make {name}\n- [ ] it is made\n\nBUILD: {build}; seatmux done --commit\n{more}\n\n")
-}
-
-fn project(rules: &str, plan: &str) -> Crew {
-    let crew = Crew::new();
-    crew.write(
-        ".seatmux/project.toml",
-        &format!("builder = 'alpha'\nchecks = ['! grep -r BROKEN --include=*.txt .']\n{rules}"),
-    );
-    crew.write("../plan.md", plan);
-    crew.commit("Add the rules");
-    crew.ok(&["trust", "--yes"]);
-    crew
-}
-
-fn wave(rules: &str, plan: &str) -> Crew {
-    let crew = project(rules, plan);
-    crew.ok(&["wave", "start", "../plan.md"]);
-    crew
-}
+use crate::support::plans::{COSIGN, project, task, wave};
 
 #[test]
 fn a_plan_goes_wave_by_wave_to_merged_and_leaves_nothing_behind() {
@@ -164,10 +140,13 @@ fn a_verifier_that_gives_no_verdict_is_replaced_once() {
 }
 
 #[test]
-fn a_builder_that_dies_blocks_its_lane_until_it_is_retried() {
-    let crew = wave("", &task("a", "test -e ~/once || { touch ~/once; exit 9; }; echo a > a.txt", COSIGN));
+fn a_builder_that_dies_is_brought_back_once_and_then_blocks_its_lane_until_it_is_retried() {
+    let crew = wave("", &task("a", "echo >> ~/lives; test $(wc -l < ~/lives) = 3 || exit 9; echo a > a.txt", COSIGN));
     let blocked = crew.wait_for_need("blocked");
-    assert_eq!(blocked["text"], "its builder ended before handing in (exit status 9)");
+    assert_eq!(
+        (blocked["text"].as_str(), crew.file("../lives").len()),
+        (Some("its builder ended before handing in (exit status 9)"), 2)
+    );
     crew.ok(&["answer", &blocked["id"].to_string(), "retry"]);
     crew.wait_for_stage("a", "cosigned");
 }

@@ -1,58 +1,90 @@
 //! A lane's work in git and in the project's commands. Each job first looks whether it has already happened.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 
+use regex::Regex;
 use tokio::sync::OwnedMutexGuard;
 
 use super::{Engine, script};
-use crate::git::{Git, Merged};
+use crate::git::Git;
 use crate::model::*;
+use crate::plan::Plan;
 use crate::wire::{self, Env};
 
-/// How often a merge starts over because someone else moved the target meanwhile.
-const MERGE_TRIES: usize = 5;
+/// A longer change is left for the verifier to read in its checkout.
+const LONGEST_PATCH: usize = 32 << 10;
+
+/// Tests, scripts, CI files, and the files that say how a project is built and tested.
+static DELICATE: LazyLock<Regex> = LazyLock::new(|| {
+    let folders = r"(^|/)(tests?|__tests__|specs?|scripts?|\.github|\.ci|\.circleci|\.husky)/";
+    let names = r"(^|[/._-])(tests?|spec|conftest)[._-][^/]*$|Tests?\.\w+$|\.(sh|snap)$";
+    let builds = r"(^|/)(Makefile|justfile|package\.json|Cargo\.toml|pyproject\.toml|\.gitlab-ci\.yml|greptile\.json|project\.toml)$";
+    Regex::new(&[folders, names, builds].join("|")).expect("the pattern is written here")
+});
 
 /// One job at a time has a lane's folders.
-struct Job {
-    task: Task,
-    charter: Charter,
-    git: Git,
-    env: Env,
+pub(super) struct Job {
+    pub task: Task,
+    pub charter: Charter,
+    pub git: Git,
+    env: std::rc::Rc<Env>,
     _turn: OwnedMutexGuard<()>,
 }
 
+/// What a program in one of the lane's two checkouts is told.
+pub(super) fn variables(task: &Task, checkout: &Path) -> [(&'static str, String); 3] {
+    let first = task.lane.port + if checkout == task.lane.gate { PORTS_EACH } else { 0 };
+    let ports = format!("{first}-{}", first + PORTS_EACH - 1);
+    [(wire::TASK_VARIABLE, task.name.clone()), ("PORT", first.to_string()), ("SEATMUX_PORTS", ports)]
+}
+
+impl Lane {
+    /// The output of its set-up and checks.
+    pub fn log(&self) -> PathBuf {
+        self.gate.with_added_extension("log")
+    }
+}
+
 impl Engine {
-    async fn job(&self, id: TaskId) -> Job {
+    pub(super) async fn job(&self, id: TaskId) -> Job {
         let lock = self.lanes.borrow_mut().entry(id).or_default().clone();
         let _turn = lock.lock_owned().await;
         let task = self.model().tasks[id].clone();
         let charter = self.model().charter(&task).clone();
-        let mut env = Env::clone(&self.environment(task.workspace));
-        env.insert(wire::TASK_VARIABLE.into(), task.name.clone());
-        Job { git: self.git(task.workspace, &charter.repo), task, charter, env, _turn }
+        Job {
+            git: self.git(task.workspace, &charter.repo),
+            env: self.environment(task.workspace),
+            task,
+            charter,
+            _turn,
+        }
     }
 
     pub(super) async fn prepare_lane(self, id: TaskId) {
-        let base = self.job(id).await.prepare().await;
-        self.change(|model| model.prepared(id, base));
+        let job = self.job(id).await;
+        let base = match job.prepare().await {
+            Err(error) => Err(error),
+            Ok(base) => tokio::select! {
+                set_up = job.set_up() => set_up.map(|()| base),
+                () = self.until(|model| (!model.tasks[id].is_with_builder()).then_some(())) => return,
+            },
+        };
+        self.change(|model| model.prepared(id, base, job.latest_contract()));
     }
 
     pub(super) async fn check_lane(self, id: TaskId, commit: Commit) {
         let job = self.job(id).await;
-        let checks = match job.git.scratch_checkout(&job.task.lane.gate, &commit).await {
+        // Only the checks are cut short by a newer commit: git, cut short, leaves locks behind.
+        let outcome = match job.check_out(&commit).await.and(job.exhibit(&commit).await) {
             Err(error) => Err(error),
-            Ok(_) => tokio::select! {
-                checks = job.check() => checks,
+            Ok(exhibit) => tokio::select! {
+                checks = job.check() => checks.map(|checks| (checks, exhibit)),
                 () = self.until(|model| (!model.tasks[id].is_at(Stage::Checking, &commit)).then_some(())) => return,
             },
         };
-        self.change(|model| model.checked(id, &commit, checks));
-    }
-
-    pub(super) async fn merge_lane(self, id: TaskId, commit: Commit) {
-        let outcome = self.job(id).await.merge(&commit).await;
-        self.change(|model| model.merge_ended(id, outcome));
+        self.change(|model| model.checked(id, &commit, outcome));
     }
 
     /// Removes an ended lane's folders and branch. If that would lose work it keeps them, and says why.
@@ -62,19 +94,52 @@ impl Engine {
 }
 
 impl Job {
+    /// The plan may have been edited while the task waited.
+    fn latest_contract(&self) -> Option<Contract> {
+        let tasks = Plan::load(self.charter.plan.as_ref()?).ok()?.tasks;
+        let planned = tasks.into_iter().find(|planned| planned.name == *self.task.planned_name())?;
+        Some(planned.contract).filter(|contract| contract.title == self.task.contract.title)
+    }
+
     async fn prepare(&self) -> Result<Commit> {
         let lane = &self.task.lane;
         self.git.add_worktree(&lane.worktree, &lane.branch, &self.git.tip(&self.charter.target).await?).await?;
-        let base = self.git.tip(&lane.branch).await?;
-        let Some(setup) = &self.charter.rules.setup else { return Ok(base) };
-        match self.run(setup, &lane.worktree).await? {
-            None => Ok(base),
-            Some(_) => Err(ErrorKind::Failed.because(format!("`{setup}` failed; see {}", self.log().display()))),
+        self.git.copy_included(&lane.worktree).await?;
+        self.git.tip(&lane.branch).await
+    }
+
+    async fn set_up(&self) -> Result<()> {
+        let Some(setup) = &self.charter.rules.setup else { return Ok(()) };
+        match self.run(setup, &self.task.lane.worktree).await? {
+            None => Ok(()),
+            Some(_) => {
+                Err(ErrorKind::Failed.because(format!("`{setup}` failed; see `seatmux task log {}`", self.task.name)))
+            }
         }
     }
 
+    /// Puts exactly this commit in the gate.
+    pub async fn check_out(&self, commit: &Commit) -> Result<Git> {
+        let gate = self.git.scratch_checkout(&self.task.lane.gate, commit).await?;
+        self.git.copy_included(&self.task.lane.gate).await.map(|()| gate)
+    }
+
+    async fn exhibit(&self, commit: &Commit) -> Result<Exhibit> {
+        let from = match (self.task.contract.route, &self.task.lane.base) {
+            (Route::Verify, Some(base)) => base.clone(),
+            _ => self.git.tip(&self.charter.target).await?,
+        };
+        let is_named_by_a_check = |file: &String| self.charter.rules.checks.iter().any(|check| check.contains(file));
+        let mut delicate = self.git.changed_files(&from, commit).await?;
+        delicate.retain(|file| {
+            DELICATE.is_match(file) && !file.starts_with(".seatmux/specs/") || is_named_by_a_check(file)
+        });
+        let patch = Some(self.git.patch(&from, commit).await?).filter(|patch| patch.len() <= LONGEST_PATCH);
+        Ok(Exhibit { patch: patch.unwrap_or_default(), delicate })
+    }
+
     /// Runs set-up and checks on whatever the gate has checked out.
-    async fn check(&self) -> Result<Checks> {
+    pub async fn check(&self) -> Result<Checks> {
         let Rules { setup, checks, .. } = &self.charter.rules;
         for command in setup.iter().chain(checks) {
             if let Some(output) = self.run(command, &self.task.lane.gate).await? {
@@ -84,63 +149,47 @@ impl Job {
         Ok(if checks.is_empty() { Checks::Absent } else { Checks::Passed })
     }
 
-    async fn run(&self, command: &str, folder: &Path) -> Result<Option<String>> {
+    async fn run(&self, command: &str, checkout: &Path) -> Result<Option<String>> {
+        let mut env = Env::clone(&self.env);
+        env.extend(variables(&self.task, checkout).map(|(name, value)| (name.into(), value)));
         let limit = Duration::from_secs(60 * u64::from(self.charter.rules.check_minutes));
-        script::run(command, folder, &self.env, limit, &self.log()).await
-    }
-
-    fn log(&self) -> std::path::PathBuf {
-        self.task.lane.gate.with_added_extension("log")
-    }
-
-    async fn merge(&self, commit: &Commit) -> Result<MergeOutcome> {
-        let (Task { name, contract, lane, .. }, target) = (&self.task, &self.charter.target);
-        let is_forced = lane.landing.as_ref().is_some_and(|landing| landing.forced);
-        let message =
-            format!("Merge {name}: {}{}", contract.title, if is_forced { "\n\nForced past the gate." } else { "" });
-        for _ in 0..MERGE_TRIES {
-            let tip = self.git.tip(target).await?;
-            if self.git.contains(&tip, commit).await? {
-                return Ok(MergeOutcome::Landed(tip));
-            }
-            if self.git.tip(&lane.branch).await? != *commit {
-                return Ok(MergeOutcome::Outdated);
-            }
-            let merged = match self.git.scratch_checkout(&lane.gate, &tip).await?.merge(commit, &message).await? {
-                Merged::As(merged) => merged,
-                Merged::Conflict { files } => return Ok(MergeOutcome::Conflict { files }),
-            };
-            if !is_forced && let Checks::Failed { command, output } = self.check().await? {
-                return Ok(MergeOutcome::ChecksFailed { command, output });
-            }
-            let refused = |refusal: Error| ErrorKind::Refused.because(format!("{target} would not take it: {refusal}"));
-            if self.git.advance(target, &tip, &merged).await.map_err(refused)? {
-                return Ok(MergeOutcome::Landed(merged));
-            }
-        }
-        Err(ErrorKind::Failed.because(format!("{target} moved each time while the checks ran")))
+        script::run(command, checkout, &env, limit, &self.task.lane.log()).await
     }
 
     async fn prune(&self) -> Result<Option<String>> {
-        let (lane, target) = (&self.task.lane, &self.charter.target);
+        let lane = &self.task.lane;
         self.git.remove_worktree(&lane.gate).await?;
-        _ = std::fs::remove_file(self.log());
-        let Ok(tip) = self.git.tip(&lane.branch).await else { return Ok(None) };
+        _ = std::fs::remove_file(lane.log());
+        let (Ok(tip), false) = (self.git.tip(&lane.branch).await, lane.is_borrowed) else { return Ok(None) };
+        let unsaved = self.unsaved_work(&tip).await?;
+        if unsaved.is_none() {
+            self.git.remove_worktree(&lane.worktree).await?;
+            self.git.retire_branch(&lane.branch, &tip).await?;
+        }
+        Ok(unsaved)
+    }
+
+    async fn unsaved_work(&self, tip: &Commit) -> Result<Option<String>> {
+        let (lane, target) = (&self.task.lane, &self.charter.target);
         let mut heads = vec![tip.clone()];
         if lane.worktree.exists() {
             let worktree = self.git.at(&lane.worktree);
             if let [first, ..] = worktree.uncommitted().await?.as_slice() {
                 return Ok(Some(format!("it has uncommitted files, such as {first}")));
             }
+            if let Some(file) = self.git.edited_included(&lane.worktree).await? {
+                return Ok(Some(format!("its {file} differs from yours")));
+            }
             heads.push(worktree.head().await?);
         }
-        for head in heads {
-            if !self.git.contains(&self.git.tip(target).await?, &head).await? {
+        for head in &heads {
+            // A squashed or rebased commit is in the target under another name.
+            let landed =
+                lane.landed.as_ref().filter(|landed| landed.source == *head).map_or(head, |landed| &landed.commit);
+            if !self.git.contains(&self.git.tip(target).await?, landed).await? {
                 return Ok(Some(format!("it has commits that are not in {target}")));
             }
         }
-        self.git.remove_worktree(&lane.worktree).await?;
-        self.git.retire_branch(&lane.branch, &tip).await?;
         Ok(None)
     }
 }

@@ -114,9 +114,8 @@ impl Engine {
                 has_turn = prompt.is_some();
                 let resume =
                     seat.conversation.as_ref().filter(|past| past.transcript.exists()).map(|past| past.id.clone());
-                let has_own_prompt =
-                    |task| self.model().charter(&self.model().tasks[task]).rules.prompts.contains_key(&seat.role);
-                let calls_skill = resume.is_none() && seat.task.is_some_and(has_own_prompt);
+                let calls_skill =
+                    resume.is_none() && prompt.as_ref().is_some_and(|prompt| self.model().is_own_prompt(seat, prompt));
                 agent.launch(&Launch {
                     name: seat.name.clone(),
                     prompt,
@@ -192,7 +191,7 @@ impl Engine {
             ("TERM_PROGRAM_VERSION", wire::VERSION.into()),
             (wire::SEAT_VARIABLE, seat.name.clone()),
         ];
-        let task = seat.task.map(|task| (wire::TASK_VARIABLE, self.model().tasks[task].name.clone()));
+        let task = seat.task.into_iter().flat_map(|task| super::lane::variables(&self.model().tasks[task], &seat.cwd));
         env.extend(set.into_iter().chain(self.marks(seat.id)).chain(task).map(|(name, value)| (name.into(), value)));
         env
     }

@@ -2,11 +2,14 @@
 //!
 //! All of it lives on one thread, so a key or a byte of output takes no lock and crosses no channel.
 
+mod audit;
 mod count;
 mod deliver;
 mod draft;
+mod landing;
 mod lane;
 mod launch;
+mod overlap;
 mod pane;
 mod process;
 mod pulse;
@@ -26,6 +29,7 @@ use std::time::SystemTime;
 use tokio::sync::{Notify, mpsc};
 use tokio::task::spawn_local;
 
+pub use self::audit::{Audit, Audited};
 pub use self::launch::{hire, is_installed};
 pub use self::pane::Pane;
 pub use self::process::Inheritance;
@@ -116,6 +120,7 @@ impl Engine {
         engine.take_over(inheritance.seats);
         spawn_local(engine.clone().serve_keeper(inheritance.link, orders));
         spawn_local(engine.clone().beat());
+        spawn_local(engine.clone().watch_for_overlap());
         spawn_local(engine.clone().follow_config());
         Ok((engine, inheritance.listener))
     }
@@ -163,6 +168,7 @@ impl Engine {
                 engine.change(|model| model.wake(seat));
             })),
             Effect::Prepare(task) => drop(spawn_local(engine.prepare_lane(task))),
+            Effect::Audit(task) => drop(spawn_local(engine.audit_spec(task))),
             Effect::Check { task, commit } => drop(spawn_local(engine.check_lane(task, commit))),
             Effect::Merge { task, commit } => drop(spawn_local(engine.merge_lane(task, commit))),
         }

@@ -25,10 +25,11 @@ impl Drop for Group {
     }
 }
 
-/// `None` if the command passed, else the end of its output. All of the output goes to `log`.
+/// `None` if the command passed, else the end of its output. All of the output is added to `log`.
 pub async fn run(command: &str, folder: &Path, env: &Env, limit: Duration, log: &Path) -> Result<Option<String>> {
     let action = format!("run `{command}`");
-    let mut file = File::options().read(true).write(true).create(true).truncate(true).open(log).cannot(&action)?;
+    let mut file = File::options().read(true).append(true).create(true).open(log).cannot(&action)?;
+    let start = writeln!(file, "$ {command}").and_then(|()| file.stream_position()).cannot(&action)?;
     let mut shell = tokio::process::Command::new("/bin/sh");
     shell.args(["-c", command]).current_dir(folder).env_clear().envs(env).process_group(0).stdin(Stdio::null());
     let mut child = shell
@@ -43,13 +44,13 @@ pub async fn run(command: &str, folder: &Path, env: &Env, limit: Duration, log: 
         Err(_) => format!("stopped after {} minutes", limit.as_secs() / 60),
     };
     drop(group);
-    _ = write!(file, "\n({ending})");
-    tail(&mut file).map(Some).cannot(format!("read {}", log.display()))
+    _ = writeln!(file, "\n({ending})");
+    tail(&mut file, start).map(Some).cannot(format!("read {}", log.display()))
 }
 
 /// As a terminal would show it, so that colours and progress bars become plain text.
-fn tail(file: &mut File) -> std::io::Result<String> {
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
+fn tail(file: &mut File, start: u64) -> std::io::Result<String> {
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES).max(start)))?;
     let mut bytes = Vec::new();
     file.take(TAIL_BYTES).read_to_end(&mut bytes)?;
     let mut terminal = Terminal::new(Size { cols: 200, rows: 24 }, HistoryLimit::default());

@@ -1,9 +1,7 @@
 //! Merging in a scratch checkout, and then moving the target to the result.
 
-use std::path::Path;
-
 use super::{Git, branch_ref};
-use crate::model::{Commit, Result};
+use crate::model::{Commit, Method, Result};
 
 pub enum Merged {
     As(Commit),
@@ -11,15 +9,46 @@ pub enum Merged {
 }
 
 impl Git {
-    pub async fn merge(&self, commit: &Commit, message: &str) -> Result<Merged> {
-        let message = format!("--message={message}");
-        let Err(failure) =
-            self.run(&["merge", "--no-ff", "--no-edit", "--commit", "--no-squash", &message, &commit.0]).await
-        else {
-            return self.head().await.map(Merged::As);
+    /// Brings `commit` onto the head of this scratch checkout.
+    pub async fn merge(&self, commit: &Commit, method: Method, title: &str, body: &str) -> Result<Merged> {
+        let onto = self.head().await?;
+        let merge = |flags: [&'static str; 3]| async move {
+            self.run(&[&["merge"], &flags[..], &[&format!("--message=Merge {title}\n\n{body}"), &commit.0]].concat())
+                .await
         };
-        let conflicted = self.run(&["diff", "--name-only", "-z", "--diff-filter=U"]).await?;
-        let files: Vec<_> = conflicted.split_terminator('\0').map(String::from).collect();
+        let attempt = async {
+            match method {
+                Method::Merge => merge(["--no-ff", "--commit", "--no-squash"]).await,
+                Method::Squash => {
+                    merge(["--ff", "--no-commit", "--squash"]).await?;
+                    self.run(&["commit", "--quiet", "--allow-empty", &format!("--message={title}\n\n{body}")]).await
+                }
+                Method::Rebase => {
+                    self.run(&["checkout", "--quiet", "--detach", &commit.0, "--"]).await?;
+                    // With this set, a user's git would move the lane's branch too.
+                    self.run(&["-c", "rebase.updateRefs=false", "rebase", "--quiet", "--no-autostash", &onto.0]).await
+                }
+            }
+        };
+        self.settle(attempt.await, "rebase").await
+    }
+
+    /// Adds one commit that undoes all that changed from `before` to `after`.
+    pub async fn revert(&self, before: &Commit, after: &Commit, message: &str) -> Result<Merged> {
+        let whole =
+            self.run(&["commit-tree", &format!("{}^{{tree}}", after.0), "-p", &before.0, "-m", message]).await?;
+        let attempt = async {
+            self.run(&["revert", "--no-commit", &whole]).await?;
+            self.run(&["commit", "--quiet", &format!("--message={message}")]).await
+        };
+        self.settle(attempt.await, "revert").await
+    }
+
+    /// `command` is the one that git may have left half done.
+    async fn settle(&self, attempt: Result<String>, command: &str) -> Result<Merged> {
+        let Err(failure) = attempt else { return self.head().await.map(Merged::As) };
+        let files = self.names(&["diff", "--name-only", "-z", "--diff-filter=U"]).await?;
+        _ = self.run(&[command, "--quit"]).await;
         if files.is_empty() { Err(failure) } else { Ok(Merged::Conflict { files }) }
     }
 
@@ -27,16 +56,16 @@ impl Git {
     /// Where it is checked out the files follow, and git refuses rather than touch an uncommitted change.
     pub async fn advance(&self, branch: &str, old: &Commit, new: &Commit) -> Result<bool> {
         let reference = branch_ref(branch);
-        let checkout = self.run(&["for-each-ref", "--format=%(worktreepath)", &reference]).await?;
+        let checkout = self.checkout_with(branch).await?;
         if self.tip(branch).await? != *old {
             return Ok(false);
         }
-        let moved = match checkout.as_str() {
-            "" => self.run(&["update-ref", "-m", "seatmux: merge", &reference, &new.0, &old.0]).await,
-            checkout => {
+        let moved = match checkout {
+            None => self.run(&["update-ref", "-m", "seatmux: merge", &reference, &new.0, &old.0]).await,
+            Some(checkout) => {
                 let fast_forward =
                     ["merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", &new.0];
-                self.at(Path::new(checkout)).run(&fast_forward).await
+                self.at(&checkout).run(&fast_forward).await
             }
         };
         let tip = self.tip(branch).await?;

@@ -1,5 +1,7 @@
 //! git, through the user's own binary, so that their config and credentials apply.
 
+mod diff;
+mod include;
 mod merge;
 mod worktree;
 
@@ -8,7 +10,7 @@ use std::process::{Output, Stdio};
 use std::rc::Rc;
 
 pub use self::merge::Merged;
-use crate::model::{Commit, Context, DiffSize, ErrorKind, Result};
+use crate::model::{Commit, Context, ErrorKind, Result};
 use crate::wire::Env;
 
 /// git sets these for its hooks, and they would send every command to that one repo.
@@ -19,6 +21,8 @@ const LOCATION_VARIABLES: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FI
 pub struct Git {
     folder: PathBuf,
     env: Rc<Env>,
+    /// An index other than the checkout's own.
+    index: Option<Rc<Path>>,
 }
 
 /// The checkout that holds `folder`, found without running git.
@@ -32,7 +36,7 @@ fn branch_ref(branch: &str) -> String {
 
 impl Git {
     pub fn new(folder: &Path, env: Rc<Env>) -> Self {
-        Self { folder: folder.into(), env }
+        Self { folder: folder.into(), env, index: None }
     }
 
     pub fn at(&self, folder: &Path) -> Self {
@@ -42,6 +46,8 @@ impl Git {
     async fn output(&self, args: &[&str]) -> Result<Output> {
         let mut git = tokio::process::Command::new("git");
         git.env_clear().envs(self.env.iter().filter(|(name, _)| !LOCATION_VARIABLES.contains(&name.as_str())));
+        // Looking at a worktree must not take the lock that its builder needs.
+        git.env("GIT_OPTIONAL_LOCKS", "0").envs(self.index.as_deref().map(|index| ("GIT_INDEX_FILE", index)));
         git.arg("-C").arg(&self.folder).args(args).stdin(Stdio::null()).output().await.cannot("run git")
     }
 
@@ -54,7 +60,16 @@ impl Git {
         let said = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
         let said =
             said.trim_start_matches("fatal: ").trim_start_matches("error: ").split_whitespace().collect::<Vec<_>>();
-        Err(ErrorKind::Failed.because(format!("git {} failed: {}", args[0], said.join(" "))))
+        Err(ErrorKind::Failed.because(format!(
+            "git {} failed: {}",
+            args[if args[0] == "-c" { 2 } else { 0 }],
+            said.join(" ")
+        )))
+    }
+
+    /// For a command that ends each name with a NUL.
+    async fn names(&self, args: &[&str]) -> Result<Vec<String>> {
+        Ok(self.run(args).await?.split_terminator('\0').map(String::from).collect())
     }
 
     pub async fn top_level(&self) -> Result<PathBuf> {
@@ -63,6 +78,21 @@ impl Git {
             return Err(error.hint("go to your project's folder, or run `git init` and commit"));
         }
         Ok(self.run(&["rev-parse", "--show-toplevel"]).await?.into())
+    }
+
+    /// The checkout that all other worktrees belong to, or this one if the repo is bare.
+    pub async fn main_checkout(&self) -> Result<PathBuf> {
+        let listed = self.run(&["worktree", "list", "--porcelain"]).await?;
+        let mut first = listed.lines().take_while(|line| !line.is_empty());
+        match first.next().and_then(|line| line.strip_prefix("worktree ")).filter(|_| !first.any(|line| line == "bare"))
+        {
+            Some(path) => Ok(path.into()),
+            None => self.top_level().await,
+        }
+    }
+
+    pub async fn subject(&self, commit: &Commit) -> Result<String> {
+        self.run(&["log", "-1", "--no-show-signature", "--format=%s", &commit.0, "--"]).await
     }
 
     /// `None` on a detached head.
@@ -90,6 +120,20 @@ impl Git {
             .ok_or_else(missing)
     }
 
+    /// The commit that a branch, tag or other revision names.
+    pub async fn resolve(&self, revision: &str) -> Result<Commit> {
+        let found = self.run(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")]).await;
+        found
+            .map(Commit)
+            .map_err(|_| ErrorKind::NotFound.because(format!("there is no branch or commit named {revision:?}")))
+    }
+
+    /// The worktree in which the branch is checked out.
+    pub async fn checkout_with(&self, branch: &str) -> Result<Option<PathBuf>> {
+        let path = self.run(&["for-each-ref", "--format=%(worktreepath)", &branch_ref(branch)]).await?;
+        Ok((!path.is_empty()).then(|| path.into()))
+    }
+
     /// Whether `commit` is `tip` or in its history.
     pub async fn contains(&self, tip: &Commit, commit: &Commit) -> Result<bool> {
         Ok(self.run(&["rev-list", "-1", &commit.0, "--not", &tip.0, "--"]).await?.is_empty())
@@ -104,16 +148,5 @@ impl Git {
     pub async fn commit_all(&self, message: &str) -> Result<()> {
         self.run(&["add", "--all"]).await?;
         self.run(&["commit", "--quiet", &format!("--message={message}")]).await.map(drop)
-    }
-
-    /// What `commit` changes since it parted from `target`.
-    pub async fn diff_size(&self, target: &Commit, commit: &Commit) -> Result<DiffSize> {
-        let counts = self.run(&["diff", "--numstat", &format!("{}...{}", target.0, commit.0), "--"]).await?;
-        Ok(counts.lines().fold(DiffSize::default(), |size, line| {
-            // A binary file has dashes for counts.
-            let mut counts = line.split('\t').map(|count| count.parse::<u32>().unwrap_or_default());
-            let (added, removed) = (counts.next().unwrap_or_default(), counts.next().unwrap_or_default());
-            DiffSize { files: size.files + 1, added: size.added + added, removed: size.removed + removed }
-        }))
     }
 }

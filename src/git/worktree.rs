@@ -27,6 +27,8 @@ impl Git {
     pub async fn scratch_checkout(&self, path: &Path, commit: &Commit) -> Result<Git> {
         let scratch = self.at(path);
         if path.join(".git").exists() {
+            // A crash may have left one half done.
+            _ = scratch.run(&["rebase", "--quit"]).await;
             scratch.run(&["checkout", "--quiet", "--force", "--detach", &commit.0, "--"]).await?;
             scratch.run(&["clean", "-ffdq"]).await?;
         } else {

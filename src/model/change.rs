@@ -55,6 +55,8 @@ pub enum Effect {
     },
     /// Make the lane's branch and worktree.
     Prepare(TaskId),
+    /// Audit the lane's spec.
+    Audit(TaskId),
     Check {
         task: TaskId,
         commit: Commit,

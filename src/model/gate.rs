@@ -6,47 +6,10 @@ use super::*;
 const MOST_VERIFIERS: u8 = 2;
 
 impl Model {
-    /// The lane's worktree is ready at this commit, or could not be made.
-    pub fn prepared(&mut self, id: TaskId, base: Result<Commit>) {
-        let Some(task) =
-            self.tasks.edit(id).filter(|task| task.stage == Stage::Building && task.lane.builder.is_none())
-        else {
-            return;
-        };
-        match base {
-            Ok(base) => {
-                task.lane.base = Some(base);
-                self.seat_builder(id, None);
-            }
-            Err(error) => self.block(id, error.message),
-        }
-    }
-
-    fn seat_builder(&mut self, id: TaskId, news: Option<&str>) {
-        let task = &self.tasks[id];
-        let prompt =
-            brief::builder(task, self.charter(task)) + &news.map(|news| format!("\n\n{news}")).unwrap_or_default();
-        let builder = NewSeat {
-            name: Some(self.free_seat_name(task.workspace, &stem(task))),
-            workspace: task.workspace,
-            parent: self.waves[task.wave].lead.filter(|&lead| self.seats.get(lead).is_some()),
-            role: Some(Role::Builder),
-            program: Program::Agent,
-            agent: Some(task.lane.builder_agent.clone()),
-            cwd: task.lane.worktree.clone(),
-            task: Some(id),
-            prompt: Some(prompt),
-        };
-        match self.add_seat(builder) {
-            Ok(seat) => self.tasks.edit(id).into_iter().for_each(|task| task.lane.builder = Some(seat)),
-            Err(error) => self.block(id, error.message),
-        }
-    }
-
     pub fn check_may_hand_in(&self, id: TaskId) -> Result<()> {
         let task = &self.tasks[id];
         match task.stage {
-            Stage::Merging | Stage::Merged | Stage::Cancelled => {}
+            Stage::Merging | Stage::Merged | Stage::Reported | Stage::Cancelled => {}
             _ if task.lane.base.is_some() => return Ok(()),
             _ => {}
         }
@@ -57,7 +20,9 @@ impl Model {
     pub fn hand_in(&mut self, id: TaskId, commit: Commit, summary: String, diff: DiffSize) -> Result<()> {
         self.check_may_hand_in(id)?;
         let task = &self.tasks[id];
-        if task.lane.handed_in.as_ref().is_some_and(|last| last.commit == commit) && task.stage != Stage::Blocked {
+        if task.lane.handed_in.as_ref().is_some_and(|last| last.commit == commit)
+            && !matches!(task.stage, Stage::Blocked | Stage::Paused)
+        {
             let error = ErrorKind::Refused.because(format!("{} was handed in already", commit.short()));
             return Err(error.hint(match task.stage {
                 Stage::Building => "commit a fix first",
@@ -69,7 +34,15 @@ impl Model {
         self.effects.push(Effect::Check { task: id, commit: commit.clone() });
         let Some(task) = self.tasks.edit(id) else { return Ok(()) };
         task.lane.round += 1;
-        task.lane.handed_in = Some(HandIn { commit, summary, diff, checks: None, ruling: None, verifiers: 0 });
+        task.lane.handed_in = Some(HandIn {
+            commit,
+            summary,
+            diff,
+            exhibit: Exhibit::default(),
+            checks: None,
+            ruling: None,
+            verifiers: 0,
+        });
         if let Some(verifier) = task.lane.verifier.take() {
             self.close(verifier, Ending::Everything);
         }
@@ -77,15 +50,17 @@ impl Model {
     }
 
     /// The checks have run on `commit`, or could not.
-    pub fn checked(&mut self, id: TaskId, commit: &Commit, checks: Result<Checks>) {
+    pub fn checked(&mut self, id: TaskId, commit: &Commit, checks: Result<(Checks, Exhibit)>) {
         if !self.tasks[id].is_at(Stage::Checking, commit) {
             return;
         }
-        let checks = match checks {
+        let (checks, exhibit) = match checks {
             Ok(checks) => checks,
             Err(error) => return self.block(id, error.message),
         };
-        self.hand_in_mut(id).into_iter().for_each(|handed_in| handed_in.checks = Some(checks.clone()));
+        if let Some(handed_in) = self.hand_in_mut(id) {
+            (handed_in.checks, handed_in.exhibit) = (Some(checks.clone()), exhibit);
+        }
         match checks {
             Checks::Failed { command, output } => self.send_back(id, &format!("`{command}` failed"), &output),
             Checks::Absent | Checks::Passed => self.seat_verifier(id),
@@ -98,7 +73,7 @@ impl Model {
             (handed_in.verifiers, handed_in.ruling) = (handed_in.verifiers + 1, None);
         }
         let task = &self.tasks[id];
-        let stem = format!("{}-v", stem(task));
+        let stem = format!("{}-v", task.seat_stem());
         let is_taken =
             |name: &str| self.seats_in(task.workspace).chain(self.seats_of(id)).any(|seat| seat.name == name);
         let verifier = NewSeat {
@@ -124,13 +99,19 @@ impl Model {
         let Some(task) = task.filter(|task| task.stage == Stage::Verifying && task.lane.verifier == Some(seat)) else {
             return Err(ErrorKind::Refused.because("this seat has no commit to rule on").hint("end your turn"));
         };
-        let id = task.id;
+        let (id, findings) = (task.id, brief::findings(task, &ruling));
+        check_ticks(task, &ruling)?;
         self.record_seat(seat, "verdict", format!("{}: {}", ruling.verdict, ruling.reason));
-        self.hand_in_mut(id).into_iter().for_each(|handed_in| handed_in.ruling = Some(ruling.clone()));
+        if let Some(handed_in) = self.hand_in_mut(id) {
+            handed_in.ruling = Some(ruling.clone());
+            if ruling.verdict != Verdict::NotVerified {
+                handed_in.exhibit.patch = String::new();
+            }
+        }
         match ruling.verdict {
             Verdict::Cosigned => self.cosigned(id),
             Verdict::NotVerified => self.verify_again(id, &ruling.reason),
-            verdict => self.send_back(id, &format!("the verifier ruled {verdict}"), &ruling.reason),
+            verdict => self.send_back(id, &format!("the verifier ruled {verdict}"), &findings),
         }
         Ok(id)
     }
@@ -142,68 +123,6 @@ impl Model {
         }
     }
 
-    /// A failure goes to the same builder, whose cache is warm, until the rounds run out.
-    pub(super) fn send_back(&mut self, id: TaskId, cause: &str, detail: &str) {
-        let task = &self.tasks[id];
-        let (wave, round) = (&self.waves[task.wave], task.lane.round);
-        if round >= wave.charter.rules.max_rounds {
-            return self.block(id, format!("{cause} in round {round}, the last: {}", headline(detail, 200)));
-        }
-        let lead =
-            wave.lead.and_then(|lead| self.seats.get(lead)).filter(|lead| lead.role.leads() && lead.exit.is_none());
-        match lead.filter(|_| wave.charter.rules.on_fail == OnFail::Orchestrator) {
-            Some(lead) => _ = self.queue_turn(lead.id, brief::failure_for_lead(task, cause, detail)),
-            None => self.tell_builder(id, brief::failure(task, cause, detail)),
-        }
-        if self.tasks[id].stage != Stage::Blocked {
-            self.set_stage(id, Stage::Building, Some(cause.into()));
-        }
-    }
-
-    /// A builder that has exited is brought back for it.
-    fn tell_builder(&mut self, id: TaskId, news: String) {
-        let task = &self.tasks[id];
-        let Some(builder) = task.lane.builder.and_then(|builder| self.any_seat(builder)) else {
-            return self.seat_builder(id, Some(&news));
-        };
-        if builder.exit.is_none() {
-            self.queue_turn(builder.id, news);
-            return;
-        }
-        let remembers = builder.conversation.is_some();
-        let prompt = if remembers { news } else { format!("{}\n\n{news}", brief::builder(task, self.charter(task))) };
-        if let Err(error) = self.resume(builder.id, Some(prompt)) {
-            self.block(id, error.message);
-        }
-    }
-
-    /// Gives a blocked lane another go from where it stopped.
-    pub fn retry(&mut self, id: TaskId, advice: Option<&str>) -> Result<()> {
-        let task = &self.tasks[id];
-        if task.stage != Stage::Blocked {
-            return Err(ErrorKind::Refused.because(format!("{} is {}, not blocked", task.name, task.stage)));
-        }
-        let is_unjudged = !matches!(task.checks(), Some(Checks::Failed { .. }))
-            && matches!(task.verdict(), None | Some(Verdict::NotVerified));
-        match (&task.lane.base, task.lane.handed_in.clone()) {
-            (None, _) => self.set_stage(id, Stage::Queued, None),
-            (_, Some(last)) if is_unjudged => self.hand_in(id, last.commit, last.summary, last.diff)?,
-            _ => {
-                let news = brief::another_go(task, advice);
-                self.set_stage(id, Stage::Building, None);
-                self.tell_builder(id, news);
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) fn builder_returned(&mut self, seat: SeatId) {
-        let Some(task) = self.seats.get(seat).and_then(|seat| self.tasks.get(seat.task?)) else { return };
-        if task.stage == Stage::Blocked && task.lane.builder == Some(seat) {
-            self.set_stage(task.id, Stage::Building, None);
-        }
-    }
-
     /// Notices a builder or verifier that has stopped short, and sends away a verifier whose work is over.
     pub(super) fn watch_lane(&mut self, id: SeatId) {
         let Some((seat, task)) = self.any_seat(id).and_then(|seat| Some((seat, &self.tasks[seat.task?]))) else {
@@ -211,9 +130,7 @@ impl Model {
         };
         let is_judging = task.stage == Stage::Verifying && task.lane.verifier == Some(id);
         match (seat.role, &seat.exit) {
-            (Role::Builder, Some(exit)) if task.stage == Stage::Building && task.lane.builder == Some(id) => {
-                self.block(task.id, format!("its builder ended before handing in ({exit})"));
-            }
+            (Role::Builder, _) if task.lane.builder == Some(id) => self.watch_builder(task.id, id),
             (Role::Verifier, Some(exit)) if is_judging => {
                 self.verify_again(task.id, &format!("the verifier ended without a verdict ({exit})"));
             }
@@ -242,7 +159,18 @@ impl Model {
     }
 }
 
-/// The task's name, short enough to take the suffixes of its seats' names.
-fn stem(task: &Task) -> String {
-    task.name.chars().take(LONGEST_NAME - 8).collect::<String>().trim_end_matches('.').to_owned()
+fn check_ticks(task: &Task, ruling: &Ruling) -> Result<()> {
+    let count = task.contract.criteria.len();
+    if let Some(tick) = ruling.ticks.iter().find(|tick| !(1..=count).contains(&tick.criterion)) {
+        return Err(
+            ErrorKind::Usage.because(format!("there is no criterion {}: {} has {count}", tick.criterion, task.name))
+        );
+    }
+    match ruling.ticks.iter().find(|tick| !tick.is_met && ruling.verdict == Verdict::Cosigned) {
+        Some(tick) => {
+            Err(ErrorKind::Refused
+                .because(format!("criterion {} is unmet, so this cannot be cosigned", tick.criterion)))
+        }
+        None => Ok(()),
+    }
 }

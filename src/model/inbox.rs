@@ -76,13 +76,13 @@ impl Model {
     }
 
     fn seat_item(&self, seat: &Seat) -> Option<Item> {
-        let stage = seat.task.map(|task| self.tasks[task].stage);
+        let task = seat.task.map(|task| &self.tasks[task]);
         let (kind, text) = match (seat.dialog(), seat.trouble()) {
             (Some(dialog), _) => (Need::Permission, dialog.into()),
             // The lane's own item speaks for a builder or verifier that has gone.
-            _ if seat.agent.is_none() || seat.exit.is_some() && stage.is_some() => return None,
+            _ if seat.agent.is_none() || seat.exit.is_some() && task.is_some() => return None,
             (_, Some(trouble)) => (Need::Failed, trouble),
-            _ if seat.role == Role::Builder && stage == Some(Stage::Building) && seat.is_done() => {
+            _ if seat.role == Role::Builder && task.is_some_and(Task::is_with_builder) && seat.is_done() => {
                 let has_stopped = seat.speaks_for_itself() && !self.is_asking(seat.id);
                 has_stopped.then(|| (Need::Idle, "ended its turn without handing in".into()))?
             }
@@ -134,7 +134,7 @@ impl Model {
                 self.answer_question(QuestionId(id), option.unwrap_or(text));
                 Ok(())
             }
-            (Need::Merge, Some(task), Some(MERGE)) => self.merge(task, actor),
+            (Need::Merge, Some(task), Some(MERGE)) => self.merge(task, actor, None),
             (Need::Blocked, Some(task), Some(CANCEL)) => self.cancel(task),
             (Need::Blocked, Some(task), _) => self.retry(task, option.is_none().then_some(text)),
             (Need::Permission, ..) => Err(ErrorKind::Refused.because("a dialog is answered in its pane")),

@@ -8,16 +8,29 @@ use super::*;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Landing {
     pub commit: Commit,
+    pub method: Method,
     /// A person set the verdict and the checks aside.
     pub forced: bool,
     pub begun: bool,
     /// The stage to go back to if the target will not take it.
     pub from: Stage,
+    /// Stored before the target moves, so that after a crash it can be looked for there.
+    pub result: Option<Landed>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Landed {
+    /// The commit that it landed as.
+    pub commit: Commit,
+    /// The lane's own commit.
+    pub source: Commit,
+    /// The target just before. `None` if someone else merged it.
+    pub onto: Option<Commit>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum MergeOutcome {
-    Landed(Commit),
+    Landed(Landed),
     /// The lane's branch no longer ends at the commit.
     Outdated,
     Conflict {
@@ -31,10 +44,18 @@ pub enum MergeOutcome {
 
 impl Model {
     pub(super) fn cosigned(&mut self, id: TaskId) {
+        self.tasks.edit(id).into_iter().for_each(|task| task.lane.ready = Some(self.now));
+        if self.tasks[id].contract.route == Route::Verify {
+            return self.set_stage(id, Stage::Reported, None);
+        }
         self.set_stage(id, Stage::Cosigned, None);
         let task = &self.tasks[id];
-        if self.charter(task).rules.merge == Merger::Auto && self.why_only_a_person(task).is_none() {
-            self.land_cosigned(id);
+        // Among copies, someone must pick.
+        if self.charter(task).rules.merge == Merger::Auto
+            && self.why_only_a_person(task).is_none()
+            && task.lane.copy_of.is_none()
+        {
+            self.land_cosigned(id, None);
         }
     }
 
@@ -47,7 +68,8 @@ impl Model {
         }
     }
 
-    pub fn merge(&mut self, id: TaskId, actor: Actor) -> Result<()> {
+    pub fn merge(&mut self, id: TaskId, actor: Actor, method: Option<Method>) -> Result<()> {
+        self.check_no_copy_is_merging(id)?;
         let task = &self.tasks[id];
         let name = &task.name;
         match (task.stage, self.why_only_a_person(task)) {
@@ -56,7 +78,7 @@ impl Model {
                 Err(ErrorKind::Refused.because(why).hint(format!("{name} is in their inbox")))
             }
             (Stage::Cosigned, _) => {
-                self.land_cosigned(id);
+                self.land_cosigned(id, method);
                 Ok(())
             }
             (Stage::Merged, _) => Err(ErrorKind::Refused.because(format!("{name} is merged already"))),
@@ -67,22 +89,31 @@ impl Model {
         }
     }
 
-    fn land_cosigned(&mut self, id: TaskId) {
-        if let Some(handed_in) = &self.tasks[id].lane.handed_in {
-            self.land(id, handed_in.commit.clone(), false);
+    fn check_no_copy_is_merging(&self, id: TaskId) -> Result<()> {
+        match self.tasks.iter().find(|other| other.stage == Stage::Merging && other.is_copy_with(&self.tasks[id])) {
+            Some(other) => Err(ErrorKind::Refused.because(format!("{} was picked, and is merging", other.name))),
+            None => Ok(()),
         }
     }
 
-    pub fn force_merge(&mut self, id: TaskId, commit: Commit) -> Result<()> {
+    fn land_cosigned(&mut self, id: TaskId, method: Option<Method>) {
+        if let Some(handed_in) = &self.tasks[id].lane.handed_in {
+            self.land(id, handed_in.commit.clone(), method, false);
+        }
+    }
+
+    pub fn force_merge(&mut self, id: TaskId, commit: Commit, method: Option<Method>) -> Result<()> {
         self.check_may_hand_in(id)?;
+        self.check_no_copy_is_merging(id)?;
         self.record_task(id, "forced", commit.short());
-        self.land(id, commit, true);
+        self.land(id, commit, method, true);
         Ok(())
     }
 
-    fn land(&mut self, id: TaskId, commit: Commit, forced: bool) {
+    fn land(&mut self, id: TaskId, commit: Commit, method: Option<Method>, forced: bool) {
+        let method = method.unwrap_or(self.charter(&self.tasks[id]).rules.method);
         let Some(task) = self.tasks.edit(id) else { return };
-        task.lane.landing = Some(Landing { commit, forced, begun: false, from: task.stage });
+        task.lane.landing = Some(Landing { commit, method, forced, begun: false, from: task.stage, result: None });
         self.set_stage(id, Stage::Merging, None);
     }
 
@@ -102,14 +133,29 @@ impl Model {
         }
     }
 
+    pub fn about_to_land(&mut self, id: TaskId, result: Landed) {
+        if let Some(landing) = self.tasks.edit(id).and_then(|task| task.lane.landing.as_mut()) {
+            landing.result = Some(result);
+        }
+    }
+
+    /// Its plan counts it as not done again.
+    pub fn reverted(&mut self, id: TaskId, commit: &Commit) {
+        self.set_stage(id, Stage::Cancelled, Some(format!("reverted by {}", commit.short())));
+    }
+
     pub fn merge_ended(&mut self, id: TaskId, outcome: Result<MergeOutcome>) {
         let Some(task) = self.tasks.edit(id).filter(|task| task.stage == Stage::Merging) else { return };
         let Some(Landing { from, forced, .. }) = task.lane.landing.take() else { return };
         let target = self.waves[task.wave].charter.target.clone();
         match outcome {
-            Ok(MergeOutcome::Landed(commit)) => {
-                task.lane.landed = Some(commit);
+            Ok(MergeOutcome::Landed(landed)) => {
+                task.lane.landed = Some(landed);
                 self.set_stage(id, Stage::Merged, forced.then(|| "forced".into()));
+                let passed_over = self.tasks.iter().filter(|other| other.is_copy_with(&self.tasks[id]));
+                for other in passed_over.map(|other| other.id).collect::<Vec<_>>() {
+                    _ = self.cancel(other);
+                }
             }
             Ok(MergeOutcome::Outdated) => {
                 task.lane.handed_in = None;

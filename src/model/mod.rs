@@ -6,7 +6,8 @@
 pub mod canvas;
 
 mod access;
-mod brief;
+pub mod brief;
+mod builder;
 mod change;
 mod crew;
 mod error;
@@ -20,6 +21,7 @@ mod role;
 mod schedule;
 mod seat;
 mod status;
+mod steer;
 mod table;
 mod task;
 mod turn;
@@ -93,3 +95,6 @@ impl Model {
         self.last_id
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,11 +1,13 @@
 //! The one scheduler: a task starts when what it comes after is merged, no lane holds its paths, and a slot is free.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::*;
 
 /// How many lanes work at once, over all workspaces.
 pub const SLOTS: usize = 5;
+/// Below the ports that Linux and macOS hand out by themselves.
+const PORTS: std::ops::Range<u16> = 21_000..32_000;
 
 /// Whether one file could match a pattern of each. It errs towards yes, which only costs waiting.
 pub fn paths_overlap(ours: &[String], theirs: &[String]) -> bool {
@@ -49,9 +51,16 @@ impl Model {
     pub(super) fn schedule(&mut self) {
         self.start_merges();
         for task in self.startable() {
-            self.set_stage(task, Stage::Building, None);
+            self.open_lane(task);
             self.effects.push(Effect::Prepare(task));
         }
+    }
+
+    pub(super) fn open_lane(&mut self, id: TaskId) {
+        let taken: HashSet<u16> = self.open_lanes().filter(|task| task.id != id).map(|task| task.lane.port).collect();
+        let port = PORTS.step_by(2 * usize::from(PORTS_EACH)).find(|port| !taken.contains(port)).unwrap_or(PORTS.start);
+        self.tasks.edit(id).into_iter().for_each(|task| (task.lane.port, task.lane.began) = (port, self.now));
+        self.set_stage(id, self.tasks[id].work_stage(), None);
     }
 
     fn open_lanes(&self) -> impl Iterator<Item = &Task> {
@@ -61,20 +70,26 @@ impl Model {
     /// A lane that waits for a person frees its slot, but such lanes must not pile up.
     pub fn free_slots(&self) -> usize {
         let waiting = self.open_lanes().filter(|task| matches!(task.stage, Stage::Cosigned | Stage::Blocked)).count();
-        if waiting < SLOTS { SLOTS.saturating_sub(self.open_lanes().count() - waiting) } else { 0 }
+        let working = self.open_lanes().filter(|task| task.stage != Stage::Paused).count() - waiting;
+        if waiting < SLOTS { SLOTS.saturating_sub(working) } else { 0 }
     }
 
     fn startable(&self) -> Vec<TaskId> {
-        let (mut open, free) = (self.open_lanes().collect::<Vec<_>>(), self.free_slots());
-        let stages: HashMap<_, _> = self.tasks.iter().map(|task| ((task.workspace, &task.name), task.stage)).collect();
+        // A lane that stands still holds no paths, so it holds up only what comes after it.
+        let is_running = |task: &&Task| !matches!(task.stage, Stage::Blocked | Stage::Paused);
+        let (mut open, free) = (self.open_lanes().filter(is_running).collect::<Vec<_>>(), self.free_slots());
+        let counts = |task: &&Task| task.lane.copy_of.is_none() || task.stage != Stage::Cancelled;
+        let stages: HashMap<_, _> =
+            self.tasks.iter().filter(counts).map(|task| ((task.workspace, task.planned_name()), task.stage)).collect();
         let mut startable = Vec::new();
         for task in self.tasks.iter().filter(|task| task.stage == Stage::Queued) {
             if startable.len() == free {
                 break;
             }
-            let is_merged = |name| stages.get(&(task.workspace, name)) == Some(&Stage::Merged);
+            let is_merged = |name| stages.get(&(task.workspace, name)).is_some_and(|stage| stage.is_success());
             let collides = |other: &&Task| {
                 self.charter(other).repo == self.charter(task).repo
+                    && !task.is_copy_with(other)
                     && paths_overlap(&other.contract.paths, &task.contract.paths)
             };
             if task.contract.after.iter().all(is_merged) && !open.iter().any(collides) {
@@ -90,7 +105,8 @@ impl Model {
         for task in self.tasks.iter() {
             let commit = task.lane.handed_in.as_ref().map(|handed_in| handed_in.commit.clone());
             self.effects.extend(match (task.stage, commit, &task.lane.landing) {
-                (Stage::Building, ..) if task.lane.builder.is_none() => Some(Effect::Prepare(task.id)),
+                _ if task.is_with_builder() && task.lane.builder.is_none() => Some(Effect::Prepare(task.id)),
+                (Stage::Planning, ..) if task.lane.spec == Spec::InAudit => Some(Effect::Audit(task.id)),
                 (Stage::Checking, Some(commit), _) => Some(Effect::Check { task: task.id, commit }),
                 (Stage::Merging, _, Some(Landing { commit, begun: true, .. })) => {
                     Some(Effect::Merge { task: task.id, commit: commit.clone() })

@@ -30,6 +30,27 @@ pub struct Contract {
     pub criteria: Vec<String>,
     pub paths: Vec<String>,
     pub after: Vec<String>,
+    pub route: Route,
+}
+
+/// How much care a task gets.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Route {
+    /// A report, and no code.
+    Investigate,
+    /// Checks, and one verification.
+    #[default]
+    Fix,
+    /// An audited spec first.
+    Full,
+    /// `seatmux verify`: checks and a verdict, with no builder and no merge.
+    Verify,
+}
+
+impl Route {
+    pub const PLANNED: &[&str] = &["investigate", "fix", "full"];
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display)]
@@ -37,12 +58,16 @@ pub struct Contract {
 #[strum(serialize_all = "kebab-case")]
 pub enum Stage {
     Queued,
+    /// Its spec is being written or audited.
+    Planning,
     Building,
     Checking,
     Verifying,
     Cosigned,
     Merging,
     Merged,
+    Reported,
+    Paused,
     Blocked,
     Cancelled,
 }
@@ -64,8 +89,33 @@ pub struct Lane {
     pub round: u32,
     pub handed_in: Option<HandIn>,
     pub landing: Option<Landing>,
-    /// The commit that it landed as.
-    pub landed: Option<Commit>,
+    pub landed: Option<Landed>,
+    /// The worktree was someone's before it was a lane's, so it is never removed.
+    pub is_borrowed: bool,
+    /// The task that this is one of several attempts at.
+    pub copy_of: Option<String>,
+    /// The first of its [`PORTS_EACH`] ports. Its gate has as many after those.
+    pub port: u16,
+    pub spec: Spec,
+    pub report: Option<String>,
+    pub began: Time,
+    /// When it was last cosigned.
+    pub ready: Option<Time>,
+    /// Its builder died, and was brought back.
+    pub was_revived: bool,
+    /// The lanes that it was told change the same files.
+    pub overlaps: Vec<TaskId>,
+}
+
+pub const PORTS_EACH: u16 = 10;
+
+/// How far the spec of a task on the full route has come.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Spec {
+    #[default]
+    Unwritten,
+    InAudit,
+    Audited,
 }
 
 /// One commit at the gate. Checks and verdict live here, so that they can never outlast their commit.
@@ -74,10 +124,21 @@ pub struct HandIn {
     pub commit: Commit,
     pub summary: String,
     pub diff: DiffSize,
+    /// What the verifier is shown. It is dropped once there is a verdict.
+    #[serde(default)]
+    pub exhibit: Exhibit,
     pub checks: Option<Checks>,
     pub ruling: Option<Ruling>,
     /// How many verifiers were seated for it.
     pub verifiers: u8,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Exhibit {
+    /// Empty if it is too long for a prompt.
+    pub patch: String,
+    /// Changed tests, scripts and CI files, by which a lane could pass checks that it should fail.
+    pub delicate: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -112,6 +173,17 @@ impl Checks {
 pub struct Ruling {
     pub verdict: Verdict,
     pub reason: String,
+    #[serde(default)]
+    pub ticks: Vec<Tick>,
+}
+
+/// A verifier's finding on one acceptance criterion.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Tick {
+    /// Counted from 1.
+    pub criterion: usize,
+    pub is_met: bool,
+    pub evidence: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
@@ -125,9 +197,51 @@ pub enum Verdict {
     NotVerified,
 }
 
+impl Stage {
+    /// What comes after the task may start.
+    pub fn is_success(self) -> bool {
+        matches!(self, Self::Merged | Self::Reported)
+    }
+}
+
 impl Task {
+    pub fn ruling(&self) -> Option<&Ruling> {
+        self.lane.handed_in.as_ref()?.ruling.as_ref()
+    }
+
     pub fn verdict(&self) -> Option<Verdict> {
-        Some(self.lane.handed_in.as_ref()?.ruling.as_ref()?.verdict)
+        Some(self.ruling()?.verdict)
+    }
+
+    /// The id that its plan knows it by.
+    pub fn planned_name(&self) -> &String {
+        self.lane.copy_of.as_ref().unwrap_or(&self.name)
+    }
+
+    pub fn is_copy_with(&self, other: &Task) -> bool {
+        self.id != other.id
+            && self.wave == other.wave
+            && self.lane.copy_of.is_some()
+            && self.lane.copy_of == other.lane.copy_of
+    }
+
+    /// Where a task on the full route keeps its spec, inside its worktree.
+    pub fn spec_file(&self) -> String {
+        format!(".seatmux/specs/{}.md", self.planned_name())
+    }
+
+    /// The stage that it is in while its builder works.
+    pub(super) fn work_stage(&self) -> Stage {
+        if self.contract.route == Route::Full && self.lane.spec != Spec::Audited {
+            Stage::Planning
+        } else {
+            Stage::Building
+        }
+    }
+
+    /// The next move is its builder's.
+    pub fn is_with_builder(&self) -> bool {
+        self.stage == Stage::Building || self.stage == Stage::Planning && self.lane.spec == Spec::Unwritten
     }
 
     pub fn checks(&self) -> Option<&Checks> {
@@ -135,7 +249,7 @@ impl Task {
     }
 
     pub fn has_ended(&self) -> bool {
-        matches!(self.stage, Stage::Merged | Stage::Cancelled)
+        self.stage.is_success() || self.stage == Stage::Cancelled
     }
 
     /// Its verifier is of the builder's own vendor, because no other was to be had.

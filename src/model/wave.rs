@@ -12,7 +12,7 @@ use super::*;
 pub struct Wave {
     pub id: WaveId,
     pub workspace: WorkspaceId,
-    /// Counted from 1 in each workspace.
+    /// Counted from 1 in each workspace. Tasks from no plan join the number of the last wave.
     pub number: u32,
     /// The seat that started it. Its builders sit under this one.
     pub lead: Option<SeatId>,
@@ -22,13 +22,17 @@ pub struct Wave {
 /// What all of a wave's lanes share.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Charter {
-    pub plan: PathBuf,
+    /// `None` for tasks that came from no plan.
+    pub plan: Option<PathBuf>,
     /// The plan's text outside its tasks.
     pub context: String,
     pub repo: PathBuf,
     /// The branch that lanes merge into.
     pub target: String,
     pub rules: Rules,
+    /// It runs a whole plan, so builders leave as their lanes end.
+    #[serde(default)]
+    pub is_whole_plan: bool,
 }
 
 /// A project's `.seatmux/project.toml`.
@@ -43,6 +47,7 @@ pub struct Rules {
     pub verifier: Option<String>,
     pub target: Option<String>,
     pub merge: Merger,
+    pub method: Method,
     pub permissions: Permissions,
     pub on_fail: OnFail,
     pub max_rounds: u32,
@@ -59,6 +64,7 @@ impl Default for Rules {
             verifier: None,
             target: None,
             merge: Merger::Person,
+            method: Method::Merge,
             permissions: Permissions::Ask,
             on_fail: OnFail::Builder,
             max_rounds: 5,
@@ -77,6 +83,15 @@ pub enum Merger {
     Auto,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Method {
+    Merge,
+    Squash,
+    Rebase,
+}
+
 /// Who hears of a failure first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -92,6 +107,13 @@ pub struct NewTask {
     pub lane: Lane,
 }
 
+impl NewTask {
+    pub fn queued(self, id: TaskId, workspace: WorkspaceId, wave: WaveId) -> Task {
+        let Self { name, contract, lane } = self;
+        Task { id, name, workspace, wave, contract, stage: Stage::Queued, note: None, lane, archived: false }
+    }
+}
+
 impl Model {
     pub fn start_wave(
         &mut self,
@@ -99,27 +121,37 @@ impl Model {
         lead: Option<SeatId>,
         charter: Charter,
         tasks: Vec<NewTask>,
-    ) -> Result<WaveId> {
+    ) -> Result<Vec<TaskId>> {
         if let Some(twin) =
             self.lanes(workspace).find(|task| !task.has_ended() && tasks.iter().any(|new| new.name == task.name))
         {
             return Err(ErrorKind::Refused.because(format!("the task {} is already in a wave", twin.name)));
         }
-        let number = self.last_wave(workspace).map_or(1, |wave| wave.number + 1);
+        let planned =
+            self.waves.iter().filter(|wave| wave.workspace == workspace && wave.charter.plan.is_some()).count();
+        let number = (planned as u32 + u32::from(charter.plan.is_some())).max(1);
+        let mut ids = Vec::new();
         let wave = WaveId(self.next_id());
         self.waves.insert(wave, Wave { id: wave, workspace, number, lead, charter });
-        for NewTask { name, contract, lane } in tasks {
+        for task in tasks {
             let id = TaskId(self.next_id());
-            let stage = Stage::Queued;
-            self.tasks
-                .insert(id, Task { id, name, workspace, wave, contract, stage, note: None, lane, archived: false });
+            self.tasks.insert(id, task.queued(id, workspace, wave));
             self.record_task(id, "queued", format!("wave {number}"));
+            ids.push(id);
         }
-        Ok(wave)
+        Ok(ids)
     }
 
     pub fn last_wave(&self, workspace: WorkspaceId) -> Option<&Wave> {
         self.waves.iter().rfind(|wave| wave.workspace == workspace)
+    }
+
+    /// The charter of the last wave that came from a plan.
+    pub fn last_plan(&self, workspace: WorkspaceId) -> Option<&Charter> {
+        self.waves
+            .iter()
+            .rfind(|wave| wave.workspace == workspace && wave.charter.plan.is_some())
+            .map(|wave| &wave.charter)
     }
 
     /// The workspace's tasks that no `wave finish` has put away.
@@ -136,6 +168,11 @@ impl Model {
         self.seats.iter().chain(self.former.iter()).filter(move |seat| seat.task == Some(task))
     }
 
+    pub fn spend_on(&self, task: TaskId) -> Option<Spend> {
+        let mut spends = self.seats_of(task).filter_map(|seat| seat.spend).peekable();
+        spends.peek().is_some().then(|| spends.sum())
+    }
+
     /// Whether the lane will get further with no word from a person or an orchestrator.
     pub fn moves_by_itself(&self, task: &Task) -> bool {
         let is_able = |seat: Option<SeatId>| {
@@ -145,28 +182,12 @@ impl Model {
             })
         };
         match task.stage {
-            Stage::Building => is_able(task.lane.builder),
+            _ if task.is_with_builder() => is_able(task.lane.builder),
+            Stage::Planning => self.seats_of(task.id).all(|seat| seat.dialog().is_none()),
             Stage::Verifying => is_able(task.lane.verifier),
             Stage::Checking | Stage::Merging => true,
             // The scheduler starts a queued task as soon as another lane lets it.
-            Stage::Queued | Stage::Cosigned | Stage::Merged | Stage::Blocked | Stage::Cancelled => false,
-        }
-    }
-
-    /// Ends the lane's seats. Its branch and worktree stay until `wave finish`.
-    pub fn cancel(&mut self, id: TaskId) -> Result<()> {
-        let task = &self.tasks[id];
-        if task.has_ended() || task.stage == Stage::Merging {
-            return Err(ErrorKind::Refused.because(format!("{} is {}, and cannot be cancelled", task.name, task.stage)));
-        }
-        self.set_stage(id, Stage::Cancelled, None);
-        self.dismiss_seats(id);
-        Ok(())
-    }
-
-    pub fn dismiss_seats(&mut self, task: TaskId) {
-        for seat in self.seats.iter().filter(|seat| seat.task == Some(task)).map(|seat| seat.id).collect::<Vec<_>>() {
-            self.close(seat, Ending::Everything);
+            _ => false,
         }
     }
 
@@ -179,7 +200,7 @@ impl Model {
         self.record_task(id, &stage.to_string(), note.clone().unwrap_or_default());
         let Some(task) = self.tasks.edit(id) else { return };
         (task.stage, task.note) = (stage, note);
-        // A verifier is only ever needed for one stage.
-        task.lane.verifier.into_iter().for_each(|verifier| self.seats.unsettle(verifier));
+        // Either may no longer be needed.
+        [task.lane.builder, task.lane.verifier].into_iter().flatten().for_each(|seat| self.seats.unsettle(seat));
     }
 }

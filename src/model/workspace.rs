@@ -84,6 +84,14 @@ impl Model {
         self.projects.iter().find(|project| project.repo == repo)
     }
 
+    /// Whether `prompt` begins as one that a person trusted for this role does, so that a leading `/` is theirs.
+    pub fn is_own_prompt(&self, seat: &Seat, prompt: &str) -> bool {
+        let mut own = self.projects.iter().filter_map(|project| project.trusted.prompts.get(&seat.role));
+        own.any(|own| {
+            own.split("{contract}").next().is_some_and(|start| !start.is_empty() && prompt.starts_with(start))
+        })
+    }
+
     pub fn trust(&mut self, repo: &Path, trusted: Rules) {
         let id = self.project_at(repo).map(|project| project.id).unwrap_or_else(|| ProjectId(self.next_id()));
         self.projects.insert(id, Project { id, repo: repo.into(), trusted });

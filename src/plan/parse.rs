@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::{Plan, PlannedTask};
 use crate::config::file::error_at;
-use crate::model::{Result, check_name, slug};
+use crate::model::{Error, Result, Route, check_name, slug};
 
 /// Each key, and the ways in which it is spelled.
 const KEYS: &[(&str, &[&str])] = &[
@@ -18,6 +18,7 @@ const KEYS: &[(&str, &[&str])] = &[
     ("agent", &["agent"]),
     ("model", &["model"]),
     ("effort", &["effort"]),
+    ("route", &["route"]),
 ];
 
 fn pattern(source: &str) -> Regex {
@@ -89,7 +90,13 @@ pub fn parse(file: &Path, text: &str) -> Result<Plan> {
         let parts = later.iter().take_while(belongs).count();
         let body = &lines[section.body.start..rest[parts].body.end];
         if matches!(section.level, 2 | 3) && (has_keys(section) || body.iter().any(|line| line.criterion().is_some())) {
-            tasks.push(task(file, section, body)?);
+            let (name, title) =
+                id_of(&section.title).map_or((slug(&section.title), &*section.title), |(id, title)| (id.into(), title));
+            tasks.push(task(
+                PlannedTask::headed(file, section.heading.start + 1, name, title),
+                body,
+                head_length(body),
+            )?);
             rest = &later[parts..];
         } else {
             context.extend(&lines[section.heading.start..section.body.end]);
@@ -156,16 +163,35 @@ fn id_of(title: &str) -> Option<(&str, &str)> {
     (!id.trim().contains(' ')).then(|| (id.trim(), title.trim()))
 }
 
-fn task(file: &Path, section: &Section, body: &[Line]) -> Result<PlannedTask> {
-    let line = section.heading.start + 1;
-    let (name, title) = match id_of(&section.title) {
-        Some((id, title)) => (id.to_owned(), title),
-        None => (slug(&section.title), section.title.trim()),
-    };
-    check_name("task", &name).map_err(|bad| crate::Error { hint: bad.hint, ..error_at(file, line, bad.message) })?;
-    let mut task = PlannedTask { name, line, ..PlannedTask::default() };
-    task.contract.title = title.into();
-    let (head, mut prose, mut at) = (head_length(body), Vec::new(), 0);
+/// A file that is one task, named after the file. Its keys may stand in front matter.
+pub fn whole_file(file: &Path, stem: &str, text: &str) -> Result<PlannedTask> {
+    let (mut lines, sections) = outline(text);
+    let is_rule = |line: &Line| line.text.trim() == "---";
+    let front_end =
+        lines.first().filter(|first| is_rule(first)).and_then(|_| Some(lines[1..].iter().position(is_rule)? + 2));
+    let in_front =
+        lines[..front_end.unwrap_or(0)].iter().filter_map(Line::labelled).find(|(label, _)| label == "title");
+    let heading = sections
+        .first()
+        .map(|first| id_of(&first.title).filter(|(id, _)| *id == stem).map_or(&*first.title, |(_, title)| title));
+    let title = in_front.map(|(_, title)| title.trim_matches('"')).or(heading).unwrap_or(stem);
+    let rules = front_end.into_iter().flat_map(|end| [0, end - 1]);
+    rules.chain(sections.iter().take(1).flat_map(|first| first.heading.clone())).for_each(|at| lines[at].text = "");
+    let head = front_end.unwrap_or(0) + head_length(&lines[front_end.unwrap_or(0)..]);
+    let name = check_name("task", stem).map_or_else(|_| slug(stem), |()| stem.into());
+    task(PlannedTask::headed(file, 1, name, title), &lines, head)
+}
+
+impl PlannedTask {
+    fn headed(file: &Path, line: usize, name: String, title: &str) -> Self {
+        let contract = crate::model::Contract { title: title.trim().into(), ..Default::default() };
+        Self { name, file: file.into(), line, contract, ..Self::default() }
+    }
+}
+
+fn task(mut task: PlannedTask, body: &[Line], head: usize) -> Result<PlannedTask> {
+    check_name("task", &task.name).map_err(|bad| task.error_at("id", bad))?;
+    let (mut prose, mut at) = (Vec::new(), 0);
     while let Some(line) = body.get(at) {
         let is_under = |other: &&Line| {
             other.indent() > line.indent() && !other.text.trim().is_empty() && other.criterion().is_none()
@@ -175,9 +201,9 @@ fn task(file: &Path, section: &Section, body: &[Line]) -> Result<PlannedTask> {
         if let Some(criterion) = line.criterion() {
             task.contract.criteria.push(continued().fold(criterion.into(), |text, more| text + " " + more));
         } else if let Some((key, value)) = line.key().filter(|_| at < head || line.item().is_some()) {
-            set_key(&mut task, key, line.number, std::iter::once(value).chain(continued()).flat_map(values).collect());
+            set_key(&mut task, key, line.number, std::iter::once(value).chain(continued()).flat_map(values).collect())?;
         } else {
-            check_spelling(file, line, at < head)?;
+            check_spelling(&task.file, line, at < head)?;
             prose.push(line);
             at += 1;
             continue;
@@ -193,7 +219,8 @@ fn check_spelling(file: &Path, line: &Line, is_in_head: bool) -> Result<()> {
     let Some((label, _)) = line.labelled().filter(|_| is_in_head) else { return Ok(()) };
     // "mode" and "alter" are words in their own right.
     let is_slip = |key: &str| {
-        strsim::damerau_levenshtein(key, &label) == 1 && !["mode", "alter", "models"].contains(&label.as_str())
+        strsim::damerau_levenshtein(key, &label) == 1
+            && !["mode", "alter", "models", "routes", "router"].contains(&label.as_str())
     };
     match KEYS.iter().find(|(key, spellings)| is_slip(key) && !spellings.contains(&label.as_str())) {
         Some((key, _)) => {
@@ -203,7 +230,7 @@ fn check_spelling(file: &Path, line: &Line, is_in_head: bool) -> Result<()> {
     }
 }
 
-fn set_key(task: &mut PlannedTask, key: &'static str, line: usize, values: Vec<String>) {
+fn set_key(task: &mut PlannedTask, key: &'static str, line: usize, values: Vec<String>) -> Result<()> {
     task.key_lines.push((key, line));
     let first = values.first().cloned();
     match key {
@@ -211,12 +238,19 @@ fn set_key(task: &mut PlannedTask, key: &'static str, line: usize, values: Vec<S
         "after" => task.contract.after.extend(values),
         "agent" => task.agent = first.map(|agent| agent.to_lowercase()),
         "effort" => task.effort = first.map(|effort| effort.to_lowercase()),
+        "route" => {
+            let word = first.unwrap_or_else(|| Route::default().to_string()).to_lowercase();
+            let unknown = || task.error_at(key, Error::unknown("route", &word, Route::PLANNED.iter().copied()));
+            task.contract.route = word.parse().ok().filter(|route| *route != Route::Verify).ok_or_else(unknown)?;
+        }
         _ => task.model = first,
     }
+    Ok(())
 }
 
 /// Splits a list at its commas, except those inside a glob's braces.
 fn values(list: &str) -> Vec<String> {
+    let list = list.trim().strip_prefix('[').and_then(|list| list.strip_suffix(']')).unwrap_or(list);
     let mut depth = 0;
     let is_separator = |c| {
         depth += i32::from(c == '{') - i32::from(c == '}');

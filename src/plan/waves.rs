@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::{Plan, PlannedTask};
-use crate::config::file::error_at;
-use crate::model::{Error, Result, SLOTS, paths_overlap, slug};
+
+use crate::model::{Error, ErrorKind, Result, SLOTS, paths_overlap, slug};
 
 /// A task in its wave, with the reason that it is not in the wave before.
 #[derive(Debug, PartialEq)]
@@ -26,15 +26,13 @@ impl Plan {
         let mut by_name: HashMap<String, (String, usize)> = HashMap::new();
         for task in &self.tasks {
             if let Some((_, first)) = by_name.insert(task.name.to_lowercase(), (task.name.clone(), task.line)) {
-                return Err(error_at(
-                    &self.file,
-                    task.line,
-                    format!("the id {} is used on line {first} too", task.name),
+                return Err(task.error_at(
+                    "id",
+                    ErrorKind::Invalid.because(format!("the id {} is used on line {first} too", task.name)),
                 ));
             }
         }
         for task in &mut self.tasks {
-            let line = task.line_of("after");
             let find = |name: &str| {
                 by_name.get(&name.to_lowercase()).or_else(|| by_name.get(&slug(name))).map(|(id, _)| id.clone())
             };
@@ -43,7 +41,7 @@ impl Plan {
                     || name.split_whitespace().filter(|word| *word != "and").map(find).collect::<Option<Vec<_>>>();
                 find(name).map(|id| vec![id]).or_else(words).ok_or_else(|| {
                     let unknown = Error::unknown("task", name, by_name.values().map(|(id, _)| id.as_str()));
-                    Error { hint: unknown.hint, ..error_at(&self.file, line, unknown.message) }
+                    task.error_at("after", unknown)
                 })
             };
             let after = task.contract.after.iter().map(resolve).collect::<Result<Vec<_>>>()?;
@@ -66,10 +64,9 @@ impl Plan {
             task = task.contract.after.iter().find_map(|name| stuck.get(name.as_str())).unwrap_or(&task);
         }
         let cycle = format!("{} → {}", path[seen[&task.name]..].join(" → "), task.name);
-        Err(error_at(
-            &self.file,
-            task.line_of("after"),
-            format!("these tasks come after one another in a cycle: {cycle}"),
+        Err(task.error_at(
+            "after",
+            ErrorKind::Invalid.because(format!("these tasks come after one another in a cycle: {cycle}")),
         ))
     }
 

@@ -34,10 +34,10 @@ pub fn seat_glyph(model: &Model, seat: &Seat) -> Glyph {
 
 pub fn stage_glyph(stage: Stage) -> Glyph {
     match stage {
-        Stage::Queued => WAITING,
-        Stage::Building | Stage::Checking | Stage::Verifying | Stage::Merging => WORKING,
+        Stage::Queued | Stage::Paused => WAITING,
+        Stage::Planning | Stage::Building | Stage::Checking | Stage::Verifying | Stage::Merging => WORKING,
         Stage::Cosigned => COSIGNED,
-        Stage::Merged => DONE,
+        Stage::Merged | Stage::Reported => DONE,
         Stage::Blocked => NEEDS_SOMEONE,
         Stage::Cancelled => ("■", Tone::Muted),
     }

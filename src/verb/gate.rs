@@ -8,14 +8,17 @@ use super::*;
 use crate::git::Git;
 use crate::model::*;
 
-const MOST_FILES_NAMED: usize = 8;
-
 pub const VERBS: &[Verb] = &[
     Verb::server("done", "Hand in the lane's commit for checks and a verdict", Who::Only(Role::Builder), |call| {
         Box::pin(done(call))
     })
     .with(&[
-        Param::positional("summary", Kind::LongText, "What was done, in a line or two").optional(),
+        Param::positional(
+            "summary",
+            Kind::LongText,
+            "What was done, in a line or two; for an investigation, the whole report",
+        )
+        .optional(),
         Param::flag("commit", "Commit all changes first, with the summary as the message"),
         Param::named("task", Kind::Task, "For a person; default: the task of the current worktree").in_form(),
     ]),
@@ -25,16 +28,19 @@ pub const VERBS: &[Verb] = &[
     .with(&[
         Param::positional("verdict", Kind::Choice(Verdict::VARIANTS), "Only a cosigned commit merges"),
         Param::positional("reason", Kind::LongText, "Your evidence; a failure's reason goes to the builder"),
+        Param::named("met", Kind::Text, "`N: evidence` that acceptance criterion N holds; one for each").many(),
+        Param::named("unmet", Kind::Text, "`N: evidence` that it does not").many(),
     ]),
     Verb::server("merge", "Merge a cosigned lane into its target", Who::Leads, |call| Box::pin(merge(call))).with(&[
         Param::positional("task", Kind::Task, "The lane's task"),
+        Param::named("method", Kind::Choice(Method::VARIANTS), "Default: the project's"),
         Param::flag("force", "Merge its branch as it is, without checks or a verdict; for a person only"),
         YES,
     ]),
-    Verb::server("task cancel", "End a lane and its seats, and keep its work", Who::Leads, |call| {
-        Box::pin(cancel(call))
+    Verb::server("revert", "Undo a lane's merge with a new commit, if the checks still pass", Who::Person, |call| {
+        Box::pin(revert(call))
     })
-    .with(&[Param::positional("task", Kind::Task, "The lane's task")]),
+    .with(&[Param::positional("task", Kind::Task, "The merged task"), YES]),
 ];
 
 fn own_task(call: &Call) -> Result<Task> {
@@ -55,7 +61,7 @@ fn own_task(call: &Call) -> Result<Task> {
 }
 
 /// The tip of the lane's branch, and what it would bring to the target.
-async fn new_work(call: &Call, task: &Task, git: &Git) -> Result<(Commit, DiffSize)> {
+pub(super) async fn new_work(call: &Call, task: &Task, git: &Git) -> Result<(Commit, DiffSize)> {
     let target = call.engine.model().charter(task).target.clone();
     let (commit, tip) = (git.tip(&task.lane.branch).await?, git.tip(&target).await?);
     if git.contains(&tip, &commit).await? {
@@ -68,6 +74,24 @@ async fn new_work(call: &Call, task: &Task, git: &Git) -> Result<(Commit, DiffSi
 async fn done(call: Call) -> Result<Reply> {
     let task = own_task(&call)?;
     call.engine.model().check_may_hand_in(task.id)?;
+    if task.contract.route == Route::Investigate {
+        let report = call
+            .args
+            .get("summary")
+            .ok_or_else(|| ErrorKind::Usage.because("an investigation hands in its report: give it as the summary"))?;
+        call.engine.change(|model| model.hand_in_report(task.id, report.into()))?;
+        return Ok(Reply::new(json!({ "task": task.name }), "The report is in. End your turn."));
+    }
+    if task.contract.route == Route::Full && task.lane.spec != Spec::Audited {
+        if !task.lane.worktree.join(task.spec_file()).is_file() {
+            return Err(ErrorKind::Refused.because(format!("write the spec first, in {}", task.spec_file())));
+        }
+        call.engine.change(|model| model.hand_in_spec(task.id))?;
+        return Ok(Reply::new(
+            json!({ "task": task.name }),
+            "The spec goes to its audit. End your turn: you will get a message.",
+        ));
+    }
     let (git, summary) = (
         call.engine.git(task.workspace, &task.lane.worktree),
         call.args.get("summary").unwrap_or(&task.contract.title),
@@ -81,10 +105,9 @@ async fn done(call: Call) -> Result<Reply> {
         files if files.is_empty() => {}
         _ if call.args.flag("commit") => git.commit_all(summary).await?,
         files => {
-            let more = if files.len() > MOST_FILES_NAMED { ", …" } else { "" };
-            let named = files[..files.len().min(MOST_FILES_NAMED)].join(", ");
+            let named = brief::some_files(&files);
             return Err(ErrorKind::Refused
-                .because(format!("these changes are not committed: {named}{more}"))
+                .because(format!("these changes are not committed: {named}"))
                 .hint("commit them, or add --commit"));
         }
     }
@@ -102,16 +125,28 @@ async fn verdict(call: Call) -> Result<Reply> {
     };
     let (verdict, reason) = (call.args.text("verdict").parse().cannot("read the verdict")?, call.args.text("reason"));
     check_message(reason)?;
-    let task = call.engine.change(|model| model.rule(seat, Ruling { verdict, reason: reason.into() }))?;
+    let ticks = |name, is_met| call.args.list(name).into_iter().map(move |text| tick(&text, is_met));
+    let ticks = ticks("met", true).chain(ticks("unmet", false)).collect::<Result<_>>()?;
+    let task = call.engine.change(|model| model.rule(seat, Ruling { verdict, reason: reason.into(), ticks }))?;
     let task = &call.engine.model().tasks[task].name;
     Ok(Reply::new(json!({ "task": task, "verdict": verdict }), format!("{task}: {verdict}. End your turn.")))
+}
+
+fn tick(text: &str, is_met: bool) -> Result<Tick> {
+    let (number, evidence) = text.split_once([':', '=', ' ']).unwrap_or((text, ""));
+    let criterion = number.parse().ok().filter(|_| !evidence.trim().is_empty());
+    let unclear = || {
+        ErrorKind::Usage.because(format!("{:?} is no tick", headline(text, 40))).hint("write it as \"2: the evidence\"")
+    };
+    Ok(Tick { criterion: criterion.ok_or_else(unclear)?, is_met, evidence: evidence.trim().into() })
 }
 
 async fn merge(call: Call) -> Result<Reply> {
     let task = call.task(call.args.text("task"))?;
     let (name, Charter { repo, target, .. }) = (&task.name, call.engine.model().charter(&task).clone());
+    let method = call.args.parsed("method")?;
     if !call.args.flag("force") || task.stage == Stage::Merged {
-        call.engine.change(|model| model.merge(task.id, call.actor))?;
+        call.engine.change(|model| model.merge(task.id, call.actor, method))?;
     } else if call.actor == Actor::Person {
         call.engine.model().check_may_hand_in(task.id)?;
         let (commit, diff) = new_work(&call, &task, &call.engine.git(task.workspace, &repo)).await?;
@@ -123,7 +158,7 @@ async fn merge(call: Call) -> Result<Reply> {
             diff.removed
         );
         call.confirm(intro, &format!("Merge it into {target} without checks or a verdict?"), "no").await?;
-        call.engine.change(|model| model.force_merge(task.id, commit))?;
+        call.engine.change(|model| model.force_merge(task.id, commit, method))?;
     } else {
         return Err(ErrorKind::Refused.because("only a person may force a merge"));
     }
@@ -131,7 +166,7 @@ async fn merge(call: Call) -> Result<Reply> {
         .engine
         .until(|model| Some(&model.tasks[task.id]).filter(|task| task.stage != Stage::Merging).cloned())
         .await;
-    let Some(landed) = &ended.lane.landed else {
+    let Some(Landed { commit: landed, .. }) = &ended.lane.landed else {
         let error = ErrorKind::Refused.because(format!("{name} was not merged: {}", ended.note.unwrap_or_default()));
         return Err(error.hint(match ended.stage {
             Stage::Cosigned => "mend that, and merge again",
@@ -145,8 +180,19 @@ async fn merge(call: Call) -> Result<Reply> {
     ))
 }
 
-async fn cancel(call: Call) -> Result<Reply> {
+async fn revert(call: Call) -> Result<Reply> {
     let task = call.task(call.args.text("task"))?;
-    call.engine.change(|model| model.cancel(task.id))?;
-    Ok(Reply::new(json!({ "task": task.name, "stage": Stage::Cancelled }), format!("cancelled {}", task.name)))
+    let (name, target) = (&task.name, call.engine.model().charter(&task).target.clone());
+    if task.stage != Stage::Merged {
+        return Err(ErrorKind::Refused.because(format!("{name} is {}, not merged", task.stage)));
+    }
+    if call.can_prompt() {
+        call.confirm(String::new(), &format!("Undo {name} in {target}?"), "no").await?;
+    }
+    // Once begun it must end, whether or not the caller stays.
+    let commit = tokio::task::spawn_local(call.engine.clone().revert_lane(task.id)).await.cannot("revert")??;
+    Ok(Reply::new(
+        json!({ "task": name, "commit": commit }),
+        format!("reverted {name} in {target} as {}", commit.short()),
+    ))
 }

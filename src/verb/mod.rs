@@ -2,15 +2,19 @@
 //!
 //! Each family of verbs is one file, which holds its rows and the code that they run.
 
+mod adopt;
 mod call;
+mod charter;
 mod command;
 mod format;
 mod gate;
 mod inbox;
+mod lane;
 mod layout;
 mod look;
 mod pane;
 mod param;
+mod plan;
 mod project;
 pub mod screen;
 mod seat;
@@ -18,6 +22,7 @@ mod spawn;
 mod system;
 mod turn;
 mod wave;
+mod wave_finish;
 mod wave_start;
 
 use std::pin::Pin;
@@ -37,9 +42,13 @@ const FAMILIES: &[&[Verb]] = &[
     turn::VERBS,
     look::VERBS,
     seat::VERBS,
+    plan::VERBS,
     wave_start::VERBS,
     wave::VERBS,
+    wave_finish::VERBS,
     gate::VERBS,
+    lane::VERBS,
+    adopt::VERBS,
     inbox::VERBS,
     project::VERBS,
     pane::VERBS,

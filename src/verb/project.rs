@@ -88,7 +88,10 @@ pub(super) fn describe(rules: &Rules) -> String {
     rows.extend(rules.checks.iter().map(|check| ["check".into(), shown(check)]));
     rows.extend(rules.checks.is_empty().then(|| ["checks".into(), "none, so only a person merges".into()]));
     rows.extend(rules.prompts.iter().map(|(role, prompt)| [role.to_string(), shown(prompt)]));
-    rows.extend([["permissions".into(), rules.permissions.to_string()], ["merge".into(), rules.merge.to_string()]]);
+    rows.extend([
+        ["permissions".into(), rules.permissions.to_string()],
+        ["merge".into(), format!("{}, by {}", rules.merge, rules.method)],
+    ]);
     table(["", ""], rows)
 }
 

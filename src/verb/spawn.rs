@@ -88,6 +88,12 @@ async fn spawn(call: Call) -> Result<Reply> {
     if args.flag("worktree") {
         cwd = add_worktree(&call, &cwd, name.as_deref().or(agent.as_ref().map(|agent| &*agent.name))).await?;
     }
+    let prompt = match (prompt, role) {
+        (Some(prompt), Some(role)) if agent.is_some() => {
+            Some(brief::in_own_prompt(&super::plan::known_rules(&call), role, prompt))
+        }
+        (prompt, _) => prompt,
+    };
     let workspace = call.open_home()?;
     let parent = origin.seat.filter(|&parent| call.engine.model().seats.get(parent).is_some());
     let id = call.engine.change(|model| {
@@ -152,7 +158,8 @@ fn beyond_the_callers_role(call: &Call, program: &Program, agent: Option<&Hire>,
 async fn add_worktree(call: &Call, cwd: &Path, name: Option<&str>) -> Result<PathBuf> {
     let git = call.git(cwd);
     let (repo, head) = (git.top_level().await?, git.head().await?);
-    let (branch, worktree) = super::wave_start::free_lane(call, &repo, &git.branches().await?, name.unwrap_or(SHELL));
+    let (branch, worktree) = super::charter::free_lane(call, &repo, &git.branches().await?, name.unwrap_or(SHELL));
     git.add_worktree(&worktree, &branch, &head).await?;
+    git.at(&repo).copy_included(&worktree).await?;
     Ok(worktree)
 }

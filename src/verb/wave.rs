@@ -1,12 +1,11 @@
-//! Following a wave, and finishing it.
+//! Following a wave.
 
 use serde_json::{Value, json};
 
 use super::call::{TIMEOUT, WORKSPACE};
-use super::format::{UNKNOWN, counted, table};
+use super::format::{UNKNOWN, table};
 use super::*;
 use crate::model::*;
-use crate::plan::Plan;
 
 pub const VERBS: &[Verb] = &[
     Verb::server("wave status", "Show each lane's stage, checks and verdict", Who::Anyone, |call| {
@@ -15,19 +14,15 @@ pub const VERBS: &[Verb] = &[
     .with(&[WORKSPACE]),
     Verb::server("wave wait", "Wait until no lane can move by itself", Who::Anyone, |call| Box::pin(wait(call)))
         .with(&[TIMEOUT, WORKSPACE]),
-    Verb::server("wave finish", "Sum up the wave, and prune the lanes that are merged", Who::Leads, |call| {
-        Box::pin(finish(call))
-    })
-    .with(&[WORKSPACE]),
 ];
 
-fn workspace_with_wave(call: &Call) -> Result<WorkspaceId> {
+pub(super) fn workspace_with_wave(call: &Call) -> Result<WorkspaceId> {
     let none =
         ErrorKind::NotFound.because("no wave has started in this workspace").hint("run `seatmux wave start PLAN`");
     call.home().filter(|&home| call.engine.model().last_wave(home).is_some()).ok_or(none)
 }
 
-fn lane_json(model: &Model, task: &Task) -> Value {
+pub(super) fn lane_json(model: &Model, task: &Task) -> Value {
     let (lane, name) = (&task.lane, |seat: Option<SeatId>| Some(&model.any_seat(seat?)?.name));
     let handed_in = lane.handed_in.as_ref();
     json!({
@@ -45,7 +40,11 @@ fn lane_json(model: &Model, task: &Task) -> Value {
         "reason": handed_in.and_then(|handed_in| Some(&handed_in.ruling.as_ref()?.reason)),
         "one_vendor": task.has_one_vendor(),
         "note": task.note,
-        "landed": lane.landed,
+        "landed": lane.landed.as_ref().map(|landed| &landed.commit),
+        "ticks": task.ruling().map(|ruling| &ruling.ticks),
+        "route": task.contract.route,
+        "report": lane.report,
+        "port": lane.base.as_ref().map(|_| lane.port),
     })
 }
 
@@ -95,69 +94,9 @@ async fn wait(call: Call) -> Result<Reply> {
         if model.tasks.iter().any(moves) {
             return None;
         }
-        let is_stuck = lanes.any(|task| matches!(task.stage, Stage::Building | Stage::Verifying | Stage::Blocked));
+        let is_stuck = lanes
+            .any(|task| matches!(task.stage, Stage::Planning | Stage::Building | Stage::Verifying | Stage::Blocked));
         Some(status_reply(model, workspace).needs_someone_if(is_stuck))
     });
     call.within_timeout(at_rest, "the lanes go on").await
-}
-
-async fn finish(call: Call) -> Result<Reply> {
-    let (engine, workspace) = (&call.engine, workspace_with_wave(&call)?);
-    let (ended, open): (Vec<_>, Vec<_>) = engine.model().lanes(workspace).cloned().partition(Task::has_ended);
-    let seats: Vec<_> = ended
-        .iter()
-        .flat_map(|task| engine.model().seats_of(task.id).map(|seat| seat.id).collect::<Vec<_>>())
-        .collect();
-    engine.change(|model| ended.iter().for_each(|task| model.dismiss_seats(task.id)));
-    engine.ended(&seats).await;
-    let (mut rows, mut json, mut total) = (Vec::new(), Vec::new(), Spend::default());
-    for task in &ended {
-        let kept = engine.prune_lane(task.id).await.unwrap_or_else(|error| Some(error.message));
-        let outcome =
-            kept.as_ref().map_or("pruned".into(), |why| format!("kept {}: {why}", task.lane.worktree.display()));
-        engine.change(|model| model.archive(task.id, &outcome));
-        let spend =
-            engine.model().seats_of(task.id).filter_map(|seat| seat.spend).reduce(|a, b| [a, b].into_iter().sum());
-        total += spend.unwrap_or_default();
-        let stage =
-            format!("{}{}", task.stage, task.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default());
-        rows.push([
-            task.name.clone(),
-            stage,
-            task.lane.round.to_string(),
-            spend.map_or(UNKNOWN.into(), dollars),
-            outcome,
-        ]);
-        json.push(json!({ "task": task.name, "stage": task.stage, "rounds": task.lane.round, "cost": spend.and_then(Spend::cost), "kept": kept }));
-    }
-    let still_open = |task: &Task| {
-        [task.name.clone(), task.stage.to_string(), task.lane.round.to_string(), UNKNOWN.into(), "still open".into()]
-    };
-    rows.extend(open.iter().map(still_open));
-    let merged = ended.iter().filter(|task| task.stage == Stage::Merged).count();
-    let mut text = format!("{merged} of {} merged", counted(rows.len(), "task"));
-    if total.tokens.total() > 0 {
-        text += &format!(", for {} tokens and {} at list price", tokens(total.tokens.total()), dollars(total));
-    }
-    let next = next_wave(&call, workspace);
-    if !rows.is_empty() {
-        text = format!("{}\n\n{text}.", table(["TASK", "STAGE", ">ROUNDS", ">COST", "WORKTREE"], rows));
-    }
-    if !next.is_empty() {
-        text += &format!("\nNext: {}. Run `seatmux wave start`.", next.join(", "));
-    }
-    let open: Vec<_> = open.iter().map(|task| &task.name).collect();
-    Ok(Reply::new(
-        json!({ "lanes": json, "open": open, "next": next, "tokens": total.tokens, "cost": total.cost() }),
-        text,
-    ))
-}
-
-/// Empty if the plan is done, or no longer reads: `wave start` will say which.
-fn next_wave(call: &Call, workspace: WorkspaceId) -> Vec<String> {
-    let plan = call.engine.model().last_wave(workspace).and_then(|wave| Plan::load(&wave.charter.plan).ok());
-    plan.iter()
-        .flat_map(|plan| wave_start::admit(call, plan).unwrap_or_default())
-        .map(|task| task.name.clone())
-        .collect()
 }

@@ -1,20 +1,20 @@
-//! From a plan to lanes: `wave plan` shows the waves, and `wave start` lets the next one in.
+//! From a plan to lanes: `wave plan` shows the waves, `wave start` lets the next one in, and `wave add` one more lane.
 
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::path::PathBuf;
 
 use serde_json::json;
 
 use super::call::{WORKSPACE, YES};
-use super::format::{counted, table};
-use super::spawn::usable_agent;
+use super::charter::{AGENT, CRITERION, Draft, EFFORT, MODEL, TEXT, Wish};
+use super::format::table;
 use super::*;
-use crate::agent::Agents;
-use crate::config::file::error_at;
-use crate::engine::hire;
 use crate::model::*;
 use crate::plan::{Placed, Plan, PlannedTask, Wait};
 
-const FILE: Param = Param::positional("file", Kind::Path, "The plan; default: that of the last wave").optional();
+const FILE: Param =
+    Param::positional("file", Kind::Path, "The plan, or a folder with a file for each task; default: the last one")
+        .optional();
 
 pub const VERBS: &[Verb] = &[
     Verb::server("wave plan", "Show the waves of a plan, and why each task waits", Who::Anyone, |call| {
@@ -24,32 +24,59 @@ pub const VERBS: &[Verb] = &[
     Verb::server("wave start", "Give each ready task a branch, a worktree and a builder", Who::Leads, |call| {
         Box::pin(start(call))
     })
-    .with(&[FILE, Param::flag("all", "Let later tasks in too, as they become ready").in_form(), WORKSPACE, YES]),
+    .with(&[
+        FILE,
+        Param::flag("all", "Let later tasks in too, as they become ready").in_form(),
+        Param::named("task", Kind::Text, "Start only this task; may be repeated").many(),
+        Param::named(
+            "copies",
+            Kind::Text,
+            "Run each task on several builders: a number, or a list such as claude:opus,codex",
+        ),
+        WORKSPACE,
+        YES,
+    ]),
+    Verb::server("wave add", "Add one lane, with no plan", Who::Leads, |call| Box::pin(add(call))).with(&[
+        Param::positional("title", Kind::Text, "What to do, in a line"),
+        TEXT,
+        CRITERION,
+        Param::named("name", Kind::Text, "Default: made from the title"),
+        Param::named("paths", Kind::Text, "A path that it will touch; may be repeated").many(),
+        Param::named("after", Kind::Task, "A task that must be merged first; may be repeated").many(),
+        Param::named("route", Kind::Choice(Route::PLANNED), "Default: fix"),
+        AGENT.in_form(),
+        MODEL,
+        EFFORT,
+        WORKSPACE,
+        YES,
+    ]),
 ];
 
-fn load_plan(call: &Call) -> Result<Plan> {
-    let last = || Some(call.engine.model().last_wave(call.home()?)?.charter.plan.clone());
+pub(super) fn load_plan(call: &Call) -> Result<Plan> {
+    let last = || call.engine.model().last_plan(call.home()?)?.plan.clone();
     let missing = || {
-        ErrorKind::Usage.because("no wave has run here, so name a plan").hint("`seatmux guide` shows how to write one")
+        ErrorKind::Usage
+            .because("no wave has run here, so name a plan")
+            .hint("`seatmux plan \"an idea\"` has one written")
     };
     Plan::load(&call.args.get("file").map(|file| call.path(file)).or_else(last).ok_or_else(missing)?)
 }
 
 /// How far this very task has come. One with its id but another title is left from an earlier plan.
 fn stages<'a>(model: &'a Model, home: Option<WorkspaceId>) -> impl Fn(&PlannedTask) -> Option<Stage> + 'a {
-    let at_home = model.tasks.iter().filter(|task| Some(task.workspace) == home);
-    let known: std::collections::HashMap<_, _> = at_home.map(|task| (task.name.clone(), task)).collect();
+    let at_home = model.tasks.iter().filter(|task| Some(task.workspace) == home && task.stage != Stage::Cancelled);
+    let known: HashMap<_, _> = at_home.map(|task| (task.planned_name().clone(), task)).collect();
     move |planned| {
         let task =
             known.get(&planned.name).filter(|task| task.contract.title == planned.contract.title || !task.has_ended());
-        task.map(|task| task.stage).filter(|stage| *stage != Stage::Cancelled)
+        task.map(|task| task.stage)
     }
 }
 
 async fn plan(call: Call) -> Result<Reply> {
     let (plan, model) = (load_plan(&call)?, call.engine.model());
     let stage = stages(&model, call.home());
-    let waves = plan.waves(|task| stage(task) == Some(Stage::Merged));
+    let waves = plan.waves(|task| stage(task).is_some_and(Stage::is_success));
     let row = |wave: usize, at: usize, placed: &Placed| {
         let wait = placed.wait.map(|wait| match wait {
             Wait::After(other) => format!("after {other}"),
@@ -66,60 +93,105 @@ async fn plan(call: Call) -> Result<Reply> {
         .iter()
         .enumerate()
         .flat_map(|(wave, tasks)| tasks.iter().enumerate().map(move |(at, placed)| row(wave, at, placed)));
-    let text =
-        if waves.is_empty() { "Every task is merged.".into() } else { table([">WAVE", "TASK", "TITLE", "NOTE"], rows) };
     let names: Vec<Vec<_>> = waves.iter().map(|wave| wave.iter().map(|placed| &placed.task.name).collect()).collect();
-    Ok(Reply::new(json!({ "waves": names }), text))
+    if waves.is_empty() {
+        return Ok(Reply::new(json!({ "waves": names }), "Every task is merged."));
+    }
+    let shown = table([">WAVE", "TASK", "TITLE", "NOTE"], rows);
+    let hand_off = write_hand_off(&call, &plan, &waves, &shown)?;
+    let text = format!("{shown}\n\nThe orchestrator's hand-off, with each lane's prompt: {}", hand_off.display());
+    Ok(Reply::new(json!({ "waves": names, "handoff": hand_off }), text))
 }
 
-async fn start(call: Call) -> Result<Reply> {
-    let (plan, settings) = (load_plan(&call)?, call.engine.current_settings()?);
-    let git = call.git(&call.caller.origin.cwd);
-    let repo = git.top_level().await?;
+fn write_hand_off(call: &Call, plan: &Plan, waves: &[Vec<Placed>], shown: &str) -> Result<PathBuf> {
+    let rules = super::plan::known_rules(call);
+    let charter = Charter { context: plan.context.clone(), rules, ..Charter::default() };
+    let hand_off = include_str!("../../assets/handoff.md")
+        .replace("{plan}", &plan.file.to_string_lossy())
+        .replace("{waves}", shown);
+    let prompts = waves.iter().flatten().map(|Placed { task: PlannedTask { name, contract, .. }, .. }| {
+        let lane = Lane { branch: format!("seatmux/{name}"), ..Lane::default() };
+        let task = NewTask { name: name.clone(), contract: contract.clone(), lane }.queued(
+            TaskId(0),
+            WorkspaceId(0),
+            WaveId(0),
+        );
+        format!("---\n\n{}", brief::builder(&task, &charter))
+    });
+    let file = call.engine.paths.hand_off(&plan.file);
+    let written = std::fs::create_dir_all(file.parent().unwrap_or(&file))
+        .and_then(|()| std::fs::write(&file, brief::paragraphs(std::iter::once(hand_off).chain(prompts)) + "\n"));
+    written.cannot(format!("write {}", file.display())).map(|()| file)
+}
+
+pub(super) async fn start(call: Call) -> Result<Reply> {
+    let plan = load_plan(&call)?;
     let admitted = admit(&call, &plan)?;
-    let (rules, agreement) = project::rules(&call, &repo).await?;
-    let detached = || {
-        ErrorKind::Refused
-            .because("no branch is checked out to merge into")
-            .hint("check one out, or set `target` in .seatmux/project.toml")
+    let mut draft = Draft::new(&call, &call.caller.origin.cwd, None).await?;
+    draft.charter = Charter {
+        plan: Some(plan.file.clone()),
+        context: plan.context.clone(),
+        is_whole_plan: call.args.flag("all"),
+        ..draft.charter
     };
-    let target = rules.target.clone().or(git.current_branch().await?).ok_or_else(detached)?;
-    git.tip(&target).await.map_err(|missing| missing.hint("lanes start from a commit, so make one first"))?;
-    let mut branches = git.branches().await?;
-    branches
-        .extend(call.engine.model().tasks.iter().filter(|task| !task.archived).map(|task| task.lane.branch.clone()));
-    let mut tasks = Vec::new();
+    let (mut tasks, copies) = (Vec::new(), copies(&call)?);
     for planned in admitted {
-        let (builder_agent, verifier_agent) = crew_for(&call, &settings.agents, &rules, &plan, planned)?;
-        let (branch, worktree) = free_lane(&call, &repo, &branches, &planned.name);
-        branches.push(branch.clone());
-        // No name holds a `+`, so this is never another lane's worktree.
-        let gate = PathBuf::from(format!("{}+gate", worktree.display()));
-        let lane = Lane { branch, worktree, gate, builder_agent, verifier_agent, ..Lane::default() };
-        tasks.push(NewTask { name: planned.name.clone(), contract: planned.contract.clone(), lane });
+        let PlannedTask { name, contract, agent, model, effort, .. } = planned;
+        let wish = Wish { agent: agent.clone(), model: model.clone(), effort: effort.clone() };
+        if copies.is_empty() {
+            let in_plan = |error: Error| if agent.is_some() { planned.error_at("agent", error) } else { error };
+            tasks.push(draft.task(name, contract.clone(), wish).map_err(in_plan)?);
+        }
+        for (wish, number) in copies.iter().zip(1..) {
+            let mut copy = draft.task(&format!("{name}.{number}"), contract.clone(), wish.clone())?;
+            copy.lane.copy_of = Some(name.clone());
+            tasks.push(copy);
+        }
     }
-    let preview = preview(&tasks, &target, &rules);
-    if call.can_prompt() {
-        call.confirm(preview.clone(), &format!("Start {}?", counted(tasks.len(), "lane")), "yes").await?;
-    }
-    agreement.keep(&call, &repo, &rules)?;
-    let workspace = call.open_home()?;
-    call.engine.set_environment(workspace, call.caller.origin.env.clone());
-    let charter = Charter { plan: plan.file.clone(), context: plan.context.clone(), repo, target, rules };
-    let wave = call.engine.change(|model| model.start_wave(workspace, call.caller.origin.seat, charter, tasks))?;
-    let started = wave::status_reply(&call.engine.model(), workspace);
-    let shown = if call.can_prompt() { String::new() } else { preview + "\n" };
-    let number = call.engine.model().waves[wave].number;
-    Ok(Reply { text: format!("{shown}Wave {number} has started. Follow it with `seatmux wave wait`."), ..started })
+    begin(&call, draft, tasks).await
 }
 
-/// The tasks of the next wave that are not at work already, or with `--all` those of every wave.
+async fn begin(call: &Call, draft: Draft<'_>, tasks: Vec<NewTask>) -> Result<Reply> {
+    draft.confirm(&tasks).await?;
+    let shown = if call.can_prompt() { String::new() } else { draft.preview(&tasks) + "\n" };
+    draft.begin(tasks, |_, _| Ok(()))?;
+    let started = wave::status_reply(&call.engine.model(), wave::workspace_with_wave(call)?);
+    Ok(Reply {
+        text: format!("{shown}Wave {} is under way. Follow it with `seatmux wave wait`.", started.json["wave"]),
+        ..started
+    })
+}
+
+/// A builder for each copy. A bare number goes round the agents that are installed.
+fn copies(call: &Call) -> Result<Vec<Wish>> {
+    let Some(asked) = call.args.get("copies") else { return Ok(Vec::new()) };
+    let (settings, origin) = (call.engine.settings(), &call.caller.origin);
+    let installed: Vec<_> =
+        installed_agents(&settings.agents, &origin.env, &origin.cwd).map(|agent| agent.name.as_str()).collect();
+    let builders: Vec<_> = match asked.parse::<usize>() {
+        Ok(count) => installed.into_iter().cycle().take(count.min(SLOTS + 1)).collect(),
+        Err(_) => asked.split(',').collect(),
+    };
+    if !(2..=SLOTS).contains(&builders.len()) {
+        return Err(ErrorKind::Usage.because(format!("--copies takes from 2 to {SLOTS} builders")));
+    }
+    let wish = |builder: &str| {
+        let mut parts = builder.trim().splitn(3, ':').map(|part| Some(part.to_owned()).filter(|part| !part.is_empty()));
+        Wish { agent: parts.next().flatten(), model: parts.next().flatten(), effort: parts.next().flatten() }
+    };
+    Ok(builders.into_iter().map(wish).collect())
+}
+
+/// The tasks of the next wave that are not at work already; or those named; or with `--all`, every one.
 pub(super) fn admit<'a>(call: &Call, plan: &'a Plan) -> Result<Vec<&'a PlannedTask>> {
-    let model = call.engine.model();
+    let (model, named) = (call.engine.model(), call.args.list("task"));
+    if let Some(stray) = named.iter().find(|name| plan.tasks.iter().all(|task| task.name != **name)) {
+        return Err(Error::unknown("task", stray, plan.tasks.iter().map(|task| task.name.as_str())));
+    }
     let stage = stages(&model, call.home());
-    let waves = plan.waves(|task| stage(task) == Some(Stage::Merged));
-    let wanted =
-        waves.iter().take(if call.args.flag("all") { waves.len() } else { 1 }).flatten().map(|placed| placed.task);
+    let waves = plan.waves(|task| stage(task).is_some_and(Stage::is_success));
+    let wanted = waves.iter().take(if call.args.flag("all") || !named.is_empty() { waves.len() } else { 1 }).flatten();
+    let wanted = wanted.map(|placed| placed.task).filter(|task| named.is_empty() || named.contains(&task.name));
     match wanted.filter(|task| stage(task).is_none()).collect::<Vec<_>>() {
         _ if waves.is_empty() => Err(ErrorKind::Refused.because("every task of the plan is merged")),
         none if none.is_empty() => Err(ErrorKind::Refused
@@ -129,47 +201,19 @@ pub(super) fn admit<'a>(call: &Call, plan: &'a Plan) -> Result<Vec<&'a PlannedTa
     }
 }
 
-/// A task's builder, and a verifier of another vendor if one is installed.
-fn crew_for(call: &Call, agents: &Agents, rules: &Rules, plan: &Plan, task: &PlannedTask) -> Result<(Hire, Hire)> {
-    let (env, cwd) = (&call.caller.origin.env, &call.caller.origin.cwd);
-    let named =
-        |name: &Option<String>| name.as_deref().map(|name| usable_agent(agents, Some(name), env, cwd)).transpose();
-    let in_plan =
-        |error: Error| Error { hint: error.hint, ..error_at(&plan.file, task.line_of("agent"), error.message) };
-    let builder = match named(&task.agent).map_err(in_plan)? {
-        Some(builder) => builder,
-        None => usable_agent(agents, rules.builder.as_deref(), env, cwd)?,
-    };
-    let preferred = named(&rules.verifier)?;
-    let mut candidates =
-        preferred.into_iter().chain(named(&rules.builder).ok().flatten()).chain(installed_agents(agents, env, cwd));
-    let verifier = candidates.find(|agent| agent.vendor != builder.vendor).or(preferred).unwrap_or(builder);
-    let (model, effort, permissions) = (task.model.clone(), task.effort.clone(), rules.permissions);
-    Ok((Hire { model, effort, permissions, ..hire(builder) }, Hire { permissions, ..hire(verifier) }))
-}
-
-/// A branch and a folder for `name` that nothing uses yet.
-pub(super) fn free_lane(call: &Call, repo: &Path, branches: &[String], name: &str) -> (String, PathBuf) {
-    let folder = call.engine.paths.worktrees(repo);
-    // git cannot have both a branch `seatmux` and branches under it.
-    let prefix = if branches.iter().any(|branch| branch == "seatmux") { "seatmux-" } else { "seatmux/" };
-    let name = free_name(name, |name| {
-        branches.iter().any(|branch| branch.strip_prefix(prefix) == Some(name)) || folder.join(name).exists()
-    });
-    (format!("{prefix}{name}"), folder.join(name))
-}
-
-fn preview(tasks: &[NewTask], target: &str, rules: &Rules) -> String {
-    let rows = tasks.iter().map(|NewTask { name, contract, lane }| {
-        let Hire { name: builder, model, effort, vendor, .. } = &lane.builder_agent;
-        let builder =
-            std::iter::once(builder).chain(model).chain(effort).map(String::as_str).collect::<Vec<_>>().join(" ");
-        let same_vendor = if *vendor == lane.verifier_agent.vendor { " (same vendor)" } else { "" };
-        [name.clone(), builder, format!("{}{same_vendor}", lane.verifier_agent.name), headline(&contract.title, 50)]
-    });
-    format!(
-        "{}\n\ntarget       {target}\n{}",
-        table(["TASK", "BUILDER", "VERIFIER", "TITLE"], rows),
-        project::describe(rules)
-    )
+async fn add(call: Call) -> Result<Reply> {
+    let args = &call.args;
+    let after =
+        args.list("after").iter().map(|name| Ok(call.task(name)?.planned_name().clone())).collect::<Result<_>>()?;
+    let (title, text, route) =
+        (args.text("title").into(), args.text("text").into(), args.parsed("route")?.unwrap_or_default());
+    let contract = Contract { title, text, criteria: args.list("criterion"), paths: args.list("paths"), after, route };
+    let running = call
+        .home()
+        .and_then(|home| call.engine.model().lanes(home).last().map(|task| call.engine.model().charter(task).clone()));
+    let mut draft =
+        Draft::new(&call, &call.caller.origin.cwd, running.as_ref().map(|wave| wave.target.clone())).await?;
+    draft.charter.context = running.map(|wave| wave.context).unwrap_or_default();
+    let task = draft.task(&args.owned("name").unwrap_or_else(|| slug(&contract.title)), contract, Wish::of(args))?;
+    begin(&call, draft, vec![task]).await
 }

@@ -3,6 +3,7 @@
 pub mod agents;
 pub mod crew;
 pub mod model_server;
+pub mod plans;
 pub mod tty;
 
 use std::fmt::Display;

@@ -1,0 +1,124 @@
+//! Steering a lane by hand in mid-wave: pausing, retrying, reassigning, cancelling, and adopting work begun elsewhere.
+
+use super::*;
+
+impl Model {
+    fn check_can_be(&self, id: TaskId, steered: &str) -> Result<()> {
+        let task = &self.tasks[id];
+        if task.has_ended() || task.stage == Stage::Merging {
+            return Err(ErrorKind::Refused.because(format!("{} is {}, and cannot be {steered}", task.name, task.stage)));
+        }
+        Ok(())
+    }
+
+    /// Its branch and worktree stay until `wave finish`.
+    pub fn cancel(&mut self, id: TaskId) -> Result<()> {
+        self.check_can_be(id, "cancelled")?;
+        self.set_stage(id, Stage::Cancelled, None);
+        self.dismiss_seats(id);
+        Ok(())
+    }
+
+    /// Stops its seats, which keep their conversations, and frees its slot.
+    pub fn pause(&mut self, id: TaskId) -> Result<()> {
+        self.check_can_be(id, "paused")?;
+        self.set_stage(id, Stage::Paused, None);
+        self.dismiss_seats(id);
+        Ok(())
+    }
+
+    /// A seat that was adopted from someone's own shell or folder is theirs to close.
+    pub fn dismiss_seats(&mut self, id: TaskId) {
+        let task = &self.tasks[id];
+        let is_ours = |seat: &&Seat| {
+            seat.task == Some(id)
+                && !(task.lane.is_borrowed && seat.role == Role::Builder || seat.program == Program::Shell)
+        };
+        for seat in self.seats.iter().filter(is_ours).map(|seat| seat.id).collect::<Vec<_>>() {
+            self.close(seat, Ending::Everything);
+        }
+    }
+
+    /// Lets a blocked or paused lane go on from where it stopped.
+    pub fn retry(&mut self, id: TaskId, advice: Option<&str>) -> Result<()> {
+        let task = &self.tasks[id];
+        if !matches!(task.stage, Stage::Blocked | Stage::Paused) {
+            return Err(ErrorKind::Refused.because(format!("{} is {}, not blocked or paused", task.name, task.stage)));
+        }
+        let has_failed = matches!(task.checks(), Some(Checks::Failed { .. }));
+        match (task.lane.handed_in.clone().filter(|_| advice.is_none() && !has_failed), task.verdict()) {
+            _ if task.lane.base.is_none() => self.set_stage(id, Stage::Queued, None),
+            (Some(_), Some(Verdict::Cosigned)) => self.cosigned(id),
+            (Some(last), None | Some(Verdict::NotVerified)) => {
+                self.hand_in(id, last.commit, last.summary, last.diff)?
+            }
+            _ => {
+                let news = brief::another_go(task, advice);
+                self.back_to_work(id);
+                self.tell_builder(id, news);
+            }
+        }
+        Ok(())
+    }
+
+    fn back_to_work(&mut self, id: TaskId) {
+        if let Some(task) = self.tasks.edit(id).filter(|task| task.lane.spec == Spec::InAudit) {
+            task.lane.spec = Spec::Unwritten;
+        }
+        self.set_stage(id, self.tasks[id].work_stage(), None);
+    }
+
+    /// Another agent or model carries on in the same worktree, with a fresh count of rounds.
+    pub fn reassign(&mut self, id: TaskId, builder: Hire, verifier: Hire) -> Result<()> {
+        self.pause(id)?;
+        self.record_task(id, "reassigned", &builder.name);
+        let news = brief::takeover(&self.tasks[id]);
+        let Some(Task { lane, .. }) = self.tasks.edit(id) else { return Ok(()) };
+        (lane.builder_agent, lane.verifier_agent, lane.builder, lane.handed_in) = (builder, verifier, None, None);
+        (lane.round, lane.was_revived) = (0, false);
+        if lane.base.is_none() {
+            self.set_stage(id, Stage::Queued, None);
+        } else {
+            self.back_to_work(id);
+            self.seat_builder(id, &news);
+        }
+        Ok(())
+    }
+
+    /// A word for the lane's builder, such as a comment on a line of its change.
+    pub fn tell(&mut self, id: TaskId, text: String) -> Result<()> {
+        self.check_can_be(id, "told anything")?;
+        check_message(&text)?;
+        match &self.tasks[id] {
+            task if matches!(task.stage, Stage::Blocked | Stage::Paused) => return self.retry(id, Some(&text)),
+            task if task.lane.base.is_none() => {
+                return Err(ErrorKind::Refused.because(format!("{} has no builder yet", task.name)));
+            }
+            _ => self.tell_builder(id, text),
+        }
+        Ok(())
+    }
+
+    /// Opens a lane whose worktree is there already. With `work` it goes straight to the gate.
+    pub fn adopt(
+        &mut self,
+        id: TaskId,
+        base: Commit,
+        builder: Option<SeatId>,
+        work: Option<(Commit, DiffSize)>,
+    ) -> Result<()> {
+        self.open_lane(id);
+        self.tasks
+            .edit(id)
+            .into_iter()
+            .for_each(|task| (task.lane.base, task.lane.builder) = (Some(base.clone()), builder));
+        if let Some(seat) = builder.and_then(|builder| self.seats.edit(builder)) {
+            (seat.task, seat.role) = (Some(id), Role::Builder);
+        }
+        match work {
+            Some((commit, diff)) => self.hand_in(id, commit, "adopted".into(), diff)?,
+            None => self.tell_builder(id, brief::builder(&self.tasks[id], self.charter(&self.tasks[id]))),
+        }
+        Ok(())
+    }
+}

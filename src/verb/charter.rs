@@ -1,0 +1,154 @@
+//! What every way of opening lanes must settle first: the repo, the target, the rules, and each lane's agents and folders.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::format::{counted, table};
+use super::project::{self, Agreement};
+use super::spawn::usable_agent;
+use super::*;
+use crate::agent::Agents;
+use crate::config::Settings;
+use crate::engine::hire;
+use crate::git::Git;
+use crate::model::*;
+
+pub const AGENT: Param = Param::named("agent", Kind::Agent, "Its builder; default: the project's");
+pub const MODEL: Param = Param::named("model", Kind::Model, "Default: the agent's own");
+pub const EFFORT: Param = Param::named("effort", Kind::Effort, "Default: the agent's own");
+pub const TEXT: Param = Param::named("text", Kind::LongText, "The contract").in_form();
+pub const CRITERION: Param = Param::named("criterion", Kind::Text, "An acceptance criterion; may be repeated").many();
+
+/// The builder that someone asked for. What is left out is the project's or the agent's own.
+#[derive(Clone, Default)]
+pub struct Wish {
+    pub agent: Option<String>,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+}
+
+impl Wish {
+    pub fn of(args: &Args) -> Self {
+        Self { agent: args.owned("agent"), model: args.owned("model"), effort: args.owned("effort") }
+    }
+}
+
+/// A charter that changes nothing before [`Draft::begin`].
+pub struct Draft<'a> {
+    call: &'a Call,
+    pub git: Git,
+    pub charter: Charter,
+    agreement: Agreement,
+    settings: Rc<Settings>,
+    branches: Vec<String>,
+}
+
+impl<'a> Draft<'a> {
+    /// For the repo that `folder` is in. The target is the `target` argument, the project's, or else `usual`'s.
+    pub async fn new(call: &'a Call, folder: &Path, usual: Option<String>) -> Result<Self> {
+        let settings = call.engine.current_settings()?;
+        let repo = call.git(folder).top_level().await?;
+        let git = call.git(&repo);
+        let (rules, agreement) = project::rules(call, &repo).await?;
+        let target = call.args.owned("target").or(rules.target.clone()).or(usual).or(git.current_branch().await?);
+        let detached = ErrorKind::Refused.because("no branch is checked out to merge into");
+        let target = target.ok_or(detached.hint("check one out, or set `target` in .seatmux/project.toml"))?;
+        git.tip(&target).await.map_err(|missing| missing.hint("lanes start from a commit, so make one first"))?;
+        let mut branches = git.branches().await?;
+        branches.extend(
+            call.engine.model().tasks.iter().filter(|task| !task.archived).map(|task| task.lane.branch.clone()),
+        );
+        Ok(Self {
+            call,
+            git,
+            charter: Charter { repo, target, rules, ..Charter::default() },
+            agreement,
+            settings,
+            branches,
+        })
+    }
+
+    pub fn task(&mut self, name: &str, contract: Contract, wish: Wish) -> Result<NewTask> {
+        check_name("task", name)?;
+        let (builder_agent, verifier_agent) = crew_for(self.call, &self.settings.agents, &self.charter.rules, wish)?;
+        let (branch, worktree) = free_lane(self.call, &self.charter.repo, &self.branches, name);
+        self.branches.push(branch.clone());
+        // No name holds a `+`, so this is never another lane's worktree.
+        let gate = PathBuf::from(format!("{}+gate", worktree.display()));
+        Ok(NewTask {
+            name: name.into(),
+            contract,
+            lane: Lane { branch, worktree, gate, builder_agent, verifier_agent, ..Lane::default() },
+        })
+    }
+
+    pub fn preview(&self, tasks: &[NewTask]) -> String {
+        let rows = tasks.iter().map(|NewTask { name, contract, lane }| {
+            let same_vendor =
+                if lane.builder_agent.vendor == lane.verifier_agent.vendor { " (same vendor)" } else { "" };
+            let verifier = format!("{}{same_vendor}", lane.verifier_agent.name);
+            [name.clone(), describe_agent(&lane.builder_agent), verifier, headline(&contract.title, 50)]
+        });
+        let Charter { target, rules, .. } = &self.charter;
+        format!(
+            "{}\n\ntarget       {target}\n{}",
+            table(["TASK", "BUILDER", "VERIFIER", "TITLE"], rows),
+            project::describe(rules)
+        )
+    }
+
+    pub async fn confirm(&self, tasks: &[NewTask]) -> Result<()> {
+        match self.call.can_prompt() {
+            true => {
+                self.call.confirm(self.preview(tasks), &format!("Start {}?", counted(tasks.len(), "lane")), "yes").await
+            }
+            false => Ok(()),
+        }
+    }
+
+    /// Lets the tasks in. `then` runs in the same step, before the scheduler sees them.
+    pub fn begin(
+        self,
+        tasks: Vec<NewTask>,
+        then: impl FnOnce(&mut Model, &[TaskId]) -> Result<()>,
+    ) -> Result<Vec<TaskId>> {
+        let Self { call, charter, agreement, .. } = self;
+        agreement.keep(call, &charter.repo, &charter.rules)?;
+        let workspace = call.open_home()?;
+        call.engine.set_environment(workspace, call.caller.origin.env.clone());
+        call.engine.change(|model| {
+            let ids = model.start_wave(workspace, call.caller.origin.seat, charter, tasks)?;
+            then(model, &ids).map(|()| ids)
+        })
+    }
+}
+
+pub fn describe_agent(Hire { name, model, effort, .. }: &Hire) -> String {
+    std::iter::once(name).chain(model).chain(effort).map(String::as_str).collect::<Vec<_>>().join(" ")
+}
+
+/// A builder, and a verifier of another vendor if one is installed.
+pub fn crew_for(call: &Call, agents: &Agents, rules: &Rules, wish: Wish) -> Result<(Hire, Hire)> {
+    let (env, cwd) = (&call.caller.origin.env, &call.caller.origin.cwd);
+    let named =
+        |name: &Option<String>| name.as_deref().map(|name| usable_agent(agents, Some(name), env, cwd)).transpose();
+    let builder = usable_agent(agents, wish.agent.as_deref().or(rules.builder.as_deref()), env, cwd)?;
+    let preferred = named(&rules.verifier)?;
+    let mut candidates =
+        preferred.into_iter().chain(named(&rules.builder).ok().flatten()).chain(installed_agents(agents, env, cwd));
+    let verifier = candidates.find(|agent| agent.vendor != builder.vendor).or(preferred).unwrap_or(builder);
+    let (Wish { model, effort, .. }, permissions) = (wish, rules.permissions);
+    Ok((Hire { model, effort, permissions, ..hire(builder) }, Hire { permissions, ..hire(verifier) }))
+}
+
+/// A branch and a folder for `name` that nothing uses yet.
+pub fn free_lane(call: &Call, repo: &Path, branches: &[String], name: &str) -> (String, PathBuf) {
+    let folder = call.engine.paths.worktrees(repo);
+    // git cannot have both a branch `seatmux` and branches under it.
+    let prefix = if branches.iter().any(|branch| branch == "seatmux") { "seatmux-" } else { "seatmux/" };
+    let is_taken = |name: &str| {
+        branches.iter().any(|branch| branch.strip_prefix(prefix) == Some(name)) || folder.join(name).exists()
+    };
+    let name = free_name(name, is_taken);
+    (format!("{prefix}{name}"), folder.join(name))
+}

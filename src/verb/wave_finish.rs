@@ -1,0 +1,120 @@
+//! `wave finish`: sum up, prune what is merged and clean, tell the planner, and offer the next wave.
+
+use serde_json::json;
+
+use super::call::{WORKSPACE, YES};
+use super::format::{UNKNOWN, counted, table};
+use super::*;
+use crate::model::*;
+
+/// At three characters or more to a token, this keeps the planner's summary under 2,000 tokens.
+const LONGEST_SUMMARY: usize = 5000;
+
+pub const VERBS: &[Verb] =
+    &[Verb::server("wave finish", "Sum up the wave, and prune the lanes that are merged", Who::Leads, |call| {
+        Box::pin(finish(call))
+    })
+    .with(&[WORKSPACE, YES])];
+
+struct Finished {
+    task: Task,
+    spend: Option<Spend>,
+    /// Why its worktree stays.
+    kept: Option<String>,
+}
+
+async fn finish(call: Call) -> Result<Reply> {
+    let (engine, workspace) = (&call.engine, wave::workspace_with_wave(&call)?);
+    let (ended, open): (Vec<_>, Vec<_>) = engine.model().lanes(workspace).cloned().partition(Task::has_ended);
+    let mut finished = Vec::new();
+    engine.change(|model| ended.iter().for_each(|task| model.dismiss_seats(task.id)));
+    for task in ended {
+        let kept = put_away(engine, &task).await;
+        let spend = engine.model().spend_on(task.id);
+        finished.push(Finished { task, spend, kept });
+    }
+    let plan = wave_start::load_plan(&call).ok();
+    let next: Vec<_> = plan
+        .iter()
+        .flat_map(|plan| wave_start::admit(&call, plan).unwrap_or_default())
+        .map(|task| &*task.name)
+        .collect();
+    let total: Spend = finished.iter().filter_map(|lane| lane.spend).sum();
+    let (gist, lanes) = (gist(&finished, &open, total, &next), lanes(&finished, &open));
+    tell_planner(&call, workspace, &gist, &lanes, &finished);
+    let each = finished.iter().map(|Finished { task, spend, kept }| {
+        json!({ "task": task.name, "stage": task.stage, "rounds": task.lane.round, "cost": spend.and_then(Spend::cost), "kept": kept })
+    });
+    let open: Vec<_> = open.iter().map(|task| &task.name).collect();
+    let json = json!({ "lanes": each.collect::<Vec<_>>(), "open": open, "next": next, "tokens": total.tokens, "cost": total.cost() });
+    let text = brief::paragraphs([lanes, gist]);
+    if next.is_empty() || !call.can_prompt() {
+        return Ok(Reply::new(json, text));
+    }
+    let started = match call.confirm(text, "Start the next wave?", "no").await {
+        Ok(()) => wave_start::start(call).await?.text,
+        Err(_) => String::new(),
+    };
+    Ok(Reply::new(json, started))
+}
+
+/// Waits for its seats to end, prunes it and takes it off the screen. Says why its worktree stays, if it does.
+pub(super) async fn put_away(engine: &Engine, task: &Task) -> Option<String> {
+    let seats: Vec<_> = engine.model().seats_of(task.id).map(|seat| seat.id).collect();
+    engine.ended(&seats).await;
+    let kept = engine.prune_lane(task.id).await.unwrap_or_else(|error| Some(error.message));
+    engine.change(|model| model.archive(task.id, kept.as_deref().unwrap_or("pruned")));
+    kept
+}
+
+fn gist(finished: &[Finished], open: &[Task], total: Spend, next: &[&str]) -> String {
+    let count = |stage| finished.iter().filter(|lane| lane.task.stage == stage).count();
+    let mut gist = format!("{} of {} merged", count(Stage::Merged), counted(finished.len() + open.len(), "task"));
+    if count(Stage::Reported) > 0 {
+        gist += &format!(" and {} reported", count(Stage::Reported));
+    }
+    if total.tokens.total() > 0 {
+        gist += &format!(", for {} tokens and {} at list price", tokens(total.tokens.total()), dollars(total));
+    }
+    if next.is_empty() { gist + "." } else { format!("{gist}.\nNext: {}. Run `seatmux wave start`.", next.join(", ")) }
+}
+
+/// What is left comes first, so that a summary that must be cut keeps it.
+fn lanes(finished: &[Finished], open: &[Task]) -> String {
+    let row = |task: &Task, spend: Option<Spend>, worktree: String| {
+        let note = task.note.as_ref().map(|note| format!(" ({})", headline(note, 80))).unwrap_or_default();
+        [
+            task.name.clone(),
+            format!("{}{note}", task.stage),
+            task.lane.round.to_string(),
+            spend.map_or(UNKNOWN.into(), dollars),
+            worktree,
+        ]
+    };
+    let ended = finished.iter().map(|Finished { task, spend, kept }| match kept {
+        Some(why) => row(task, *spend, format!("kept {}: {why}", task.lane.worktree.display())),
+        None => row(task, *spend, if task.lane.is_borrowed { "yours" } else { "pruned" }.into()),
+    });
+    let rows: Vec<_> = open.iter().map(|task| row(task, None, "still open".into())).chain(ended).collect();
+    if rows.is_empty() { String::new() } else { table(["TASK", "STAGE", ">ROUNDS", ">COST", "WORKTREE"], rows) }
+}
+
+fn tell_planner(call: &Call, workspace: WorkspaceId, gist: &str, lanes: &str, finished: &[Finished]) {
+    let reports = finished.iter().filter_map(|Finished { task, .. }| {
+        Some(format!("{} reported: {}", task.name, headline(task.lane.report.as_ref()?, 300)))
+    });
+    let lanes =
+        lanes.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect::<Vec<_>>().join("\n");
+    let mut summary =
+        brief::paragraphs([format!("A wave of your plan has finished. {gist}"), lanes].into_iter().chain(reports));
+    if summary.len() > LONGEST_SUMMARY {
+        summary.truncate(summary.floor_char_boundary(LONGEST_SUMMARY));
+        summary += "\n… the rest is in `seatmux ledger`.";
+    }
+    call.engine.change(|model| {
+        let is_planner =
+            |seat: &&Seat| seat.role == Role::Planner && seat.exit.is_none() && Some(seat.id) != call.actor.seat();
+        let planner = model.seats_in(workspace).filter(is_planner).last().filter(|_| !finished.is_empty());
+        planner.map(|planner| planner.id).map(|planner| model.send(planner, summary, call.actor))
+    });
+}
