@@ -70,7 +70,7 @@ fn a_lane_that_never_passes_is_blocked_and_merges_only_by_a_persons_force() {
     assert_eq!(crew.file("a.txt"), "");
     crew.ok(&["merge", "a", "--force", "--yes"]);
     assert_eq!(crew.file("a.txt"), "BROKEN\nBROKEN\n");
-    assert!(crew.ok(&["ledger", "--task", "a"]).contains("forced"));
+    assert_eq!(crew.json(&["ledger", "--task", "a", "--kind", "forced", "--since", "1h"]).as_array().unwrap().len(), 1);
 }
 
 #[test]

@@ -18,6 +18,15 @@ pub struct Store {
     jobs: mpsc::Sender<Job>,
 }
 
+pub struct LedgerFilter {
+    pub workspace: Option<String>,
+    pub task: Option<String>,
+    pub seat: Option<String>,
+    pub kind: Option<String>,
+    pub since: Time,
+    pub most: u32,
+}
+
 struct Database {
     connection: Connection,
     /// What a failed commit left, as on a full disk. The next commit takes it along.
@@ -44,14 +53,17 @@ impl Store {
         })
     }
 
-    /// The newest `most` entries, oldest first, of one task and one seat where given.
-    pub async fn ledger(&self, task: Option<String>, seat: Option<String>, most: u32) -> Result<Vec<Entry>> {
+    /// The newest entries that fit, oldest first.
+    pub async fn ledger(&self, filter: LedgerFilter) -> Result<Vec<Entry>> {
+        let LedgerFilter { workspace, task, seat, kind, since, most } = filter;
         let read = move |database: &mut Database| {
             let mut query = database.connection.prepare_cached(
                 "SELECT at, kind, workspace, seat, task, text FROM ledger
-                 WHERE (?1 IS NULL OR task = ?1) AND (?2 IS NULL OR seat = ?2) ORDER BY id DESC LIMIT ?3",
+                 WHERE (?1 IS NULL OR workspace = ?1) AND (?2 IS NULL OR task = ?2) AND (?3 IS NULL OR seat = ?3)
+                   AND (?4 IS NULL OR kind = ?4) AND at >= ?5
+                 ORDER BY id DESC LIMIT ?6",
             )?;
-            let entries = query.query_map(params![task, seat, most], |row| {
+            let entries = query.query_map(params![workspace, task, seat, kind, since.0, most], |row| {
                 let (at, kind, workspace, seat, task, text) = row.try_into()?;
                 Ok(Entry { at: Time(at), kind, workspace, seat, task, text })
             })?;

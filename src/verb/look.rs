@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 
 use super::format::{UNKNOWN, table};
 use super::*;
+use crate::engine::now;
 use crate::model::*;
+use crate::store::LedgerFilter;
 
 pub const VERBS: &[Verb] = &[
     Verb::server("list", "List the seats, with status and tokens", Who::Anyone, |call| Box::pin(list(call))),
@@ -18,6 +20,9 @@ pub const VERBS: &[Verb] = &[
     Verb::server("ledger", "Show the record of what happened", Who::Anyone, |call| Box::pin(ledger(call))).with(&[
         Param::named("task", Kind::Task, "Only this task's entries"),
         Param::named("seat", Kind::Seat, "Only this seat's entries"),
+        Param::named("workspace", Kind::Workspace, "Only this workspace's entries"),
+        Param::named("kind", Kind::Text, "Only entries of this kind, such as verdict, merged or forced"),
+        Param::named("since", Kind::Text, "Only entries younger than this, such as 2h"),
         Param::named("last", Kind::Text, "How many of the newest entries; 100 by default"),
     ]),
 ];
@@ -95,8 +100,13 @@ async fn usage(call: Call) -> Result<Reply> {
 }
 
 async fn ledger(call: Call) -> Result<Reply> {
-    let last = call.args.parsed("last")?.unwrap_or(100);
-    let entries = call.engine.store.ledger(call.args.owned("task"), call.args.owned("seat"), last).await?;
+    let [workspace, task, seat, kind] = ["workspace", "task", "seat", "kind"].map(|name| call.args.owned(name));
+    let since = call
+        .args
+        .duration("since")?
+        .map(|age| Time(now().0.saturating_sub(age.as_millis().try_into().unwrap_or(i64::MAX))));
+    let (since, most) = (since.unwrap_or_default(), call.args.parsed("last")?.unwrap_or(100));
+    let entries = call.engine.store.ledger(LedgerFilter { workspace, task, seat, kind, since, most }).await?;
     let rows = entries.iter().map(|entry| {
         let at = jiff::Timestamp::from_millisecond(entry.at.0)
             .unwrap_or_default()
