@@ -20,7 +20,7 @@ impl Screen {
     pub fn ask_colors(&mut self) {
         let palette: String = (0..16).map(|index| format!("\x1b]4;{index};?\x1b\\")).collect();
         self.desk.outside.bytes.extend(format!("\x1b]10;?\x1b\\\x1b]11;?\x1b\\{palette}\x1b[c").bytes());
-        self.frames.hurry();
+        self.pace.hurry();
     }
 
     pub fn take(&mut self, input: Input) {
@@ -52,7 +52,7 @@ impl Screen {
             let dismissed =
                 self.desk.notice.take_if(|notice| is_deliberate && matches!(notice, Notice { said: Err(_), .. }));
             if self.route(&event) == Flow::Forwarded && dismissed.is_none() {
-                self.frames.await_echo();
+                self.pace.typed(self.desk.focused());
             } else {
                 self.settle();
             }
@@ -70,7 +70,7 @@ impl Screen {
             }
             Event::Mouse(mouse) if self.desk.prefixed && matches!(mouse.kind, MouseEventKind::Down(_)) => {
                 self.desk.prefixed = false;
-                if let Some(Hit::Button(deed)) = self.frames.sheet.hit(position(mouse)).cloned() {
+                if let Some(Hit::Button(deed)) = self.sheet.hit(position(mouse)).cloned() {
                     self.close_layers(BOTTOM_LAYERS);
                     deed(&mut self.desk);
                 }
@@ -107,7 +107,7 @@ impl Screen {
     fn fall_through(&mut self, event: &Event) -> Flow {
         let depth = self.layers.len();
         for index in (0..depth).rev() {
-            match self.layers[index].handle(event, &self.frames.sheet, &mut self.desk) {
+            match self.layers[index].handle(event, &self.sheet, &mut self.desk) {
                 Flow::Passed => {}
                 Flow::Dismissed => self.close_layers(index),
                 Flow::Closed => {

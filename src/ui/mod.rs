@@ -15,6 +15,7 @@ mod layer;
 mod links;
 mod looks;
 mod outside;
+mod pace;
 mod paint;
 mod screen;
 mod sheet;

@@ -9,8 +9,10 @@ use tokio::time::Instant;
 
 use super::canvas::CanvasLayer;
 use super::desk::{Desk, Sequel};
-use super::frame::Frames;
 use super::layer::Layer;
+use super::pace::{Beat, Pace};
+use super::paint::Painter;
+use super::sheet::Sheet;
 use super::sidebar::Chrome;
 use crate::config::Settings;
 use crate::engine::{News, Watcher};
@@ -25,7 +27,9 @@ pub struct Screen {
     pub desk: Desk,
     pub watcher: Rc<Watcher>,
     pub(super) layers: Vec<Box<dyn Layer>>,
-    pub(super) frames: Frames,
+    pub(super) sheet: Sheet,
+    pub(super) painter: Painter,
+    pub(super) pace: Pace,
     /// Events that wait for a new pane.
     pub(super) held: VecDeque<Event>,
     /// Until then, a key that moves something by a step needs no new prefix.
@@ -40,7 +44,9 @@ impl Screen {
         let mut screen = Screen {
             watcher: desk.engine.watch(),
             layers: vec![Box::new(CanvasLayer::default()), Box::new(Chrome::default())],
-            frames: Frames::new(desk.looks.depth),
+            sheet: Sheet::default(),
+            painter: Painter::new(desk.looks.depth),
+            pace: Pace::default(),
             held: VecDeque::new(),
             repeats_until: None,
             told_focus: None,
@@ -65,11 +71,13 @@ impl Screen {
     }
 
     pub fn hear(&mut self, news: News) {
-        self.frames.printed(news.output);
+        for seat in news.output {
+            self.pace.printed(seat, if self.sheet.window(seat).is_some() { Beat::Usual } else { Beat::Quoted });
+        }
         if news.state {
             self.desk.revision += 1;
             self.follow_settings();
-            self.frames.outdate();
+            self.pace.outdate();
             // The next key must find a pane, even if no frame is drawn before it.
             if self.desk.focused().is_none_or(|seat| self.desk.engine.model().seats.get(seat).is_none()) {
                 self.follow_model();
@@ -90,14 +98,14 @@ impl Screen {
                 term::Event::Title(_) if !has_agent => {}
                 _ => continue,
             }
-            self.frames.outdate();
+            self.pace.outdate();
         }
     }
 
     /// After the person has done something: takes in new layers, and has the next frame drawn at once.
     pub fn settle(&mut self) {
         self.follow_model();
-        self.frames.hurry();
+        self.pace.hurry();
     }
 
     pub(super) fn follow_model(&mut self) {

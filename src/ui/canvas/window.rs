@@ -76,28 +76,20 @@ impl Window {
         }
     }
 
-    /// Draws the rows that changed, and notes them in `changed`. False if only a whole frame can show them.
-    pub fn refresh(&mut self, buffer: &mut Buffer, terminal: &Terminal, changed: &mut Vec<Rect>) -> bool {
-        let since = std::mem::replace(&mut self.version, terminal.version());
-        for y in terminal.changed_rows(since) {
-            let line = y.checked_sub(self.view.row).map_or(Rect::ZERO, |index| row(self.area, index.into()));
-            if self.covers.iter().any(|cover| cover.intersects(line)) {
-                return false;
-            }
-            terminal.draw(buffer, line, View { row: y, ..self.view });
-            match changed.last_mut() {
-                _ if line.is_empty() => {}
-                Some(last)
-                    if (last.x, last.width) == (line.x, line.width)
-                        && last.y < line.y
-                        && line.y <= last.bottom() + 1 =>
-                {
-                    *last = last.union(line);
-                }
-                _ => changed.push(line),
-            }
-        }
-        true
+    /// The rows of the screen that no longer show what the terminal has. If that is most of them, all.
+    pub fn stale(&self, terminal: &Terminal) -> Vec<Rect> {
+        let line = |y: u16| Some(row(self.area, y.checked_sub(self.view.row)?.into())).filter(|line| !line.is_empty());
+        let lines: Vec<Rect> = terminal.changed_rows(self.version).into_iter().filter_map(line).collect();
+        if lines.len() > usize::from(self.area.height / 2) { vec![self.area] } else { lines }
+    }
+
+    /// Draws those rows. False if only a whole frame can show them.
+    pub fn refresh(&mut self, buffer: &mut Buffer, terminal: &Terminal, stale: &[Rect]) -> bool {
+        self.version = terminal.version();
+        stale.iter().all(|area| {
+            terminal.draw(buffer, *area, View { row: self.view.row + area.y - self.area.y, ..self.view });
+            !self.covers.iter().any(|cover| cover.intersects(*area))
+        })
     }
 
     pub fn caret(&self, terminal: &Terminal) -> Option<Caret> {

@@ -52,10 +52,16 @@ impl Painter {
             self.pen.raw("\x1b[m\x1b[2J");
             &whole
         };
+        let mut scrolled = Vec::new();
         for area in changed {
-            let area = self.scroll(frame, *area).unwrap_or(*area);
-            area.rows().for_each(|row| self.row(frame, row));
+            let band = Rect { x: 0, width: frame.area.width, ..*area };
+            let abreast = changed.iter().filter(|other| (other.y, other.height) == (area.y, area.height));
+            let is_worth_a_look = abreast.map(|other| other.width).sum::<u16>() >= band.width / 2;
+            if is_worth_a_look && !scrolled.contains(&band) && self.scroll(frame, *area, band).is_some() {
+                scrolled.push(band);
+            }
         }
+        scrolled.iter().chain(changed).flat_map(|area| area.rows()).for_each(|row| self.row(frame, row));
         let guarded = self.pen.out.len() > UNTORN_BYTES;
         if guarded {
             out.extend_from_slice(b"\x1b[?2026h");
@@ -78,22 +84,21 @@ impl Painter {
         out.append(&mut self.pen.out);
     }
 
-    /// If the text in `area` has moved up, and it pays, has the terminal move those rows. Gives the rows touched.
-    fn scroll(&mut self, frame: &Buffer, area: Rect) -> Option<Rect> {
-        if area.height < 4 || area.width < frame.area.width / 2 {
-            return None;
-        }
+    /// If the text in `area` has moved up, has the terminal move the whole `band` of rows, provided that mending
+    /// what lies beside it costs less than sending the text again.
+    fn scroll(&mut self, frame: &Buffer, area: Rect, band: Rect) -> Option<()> {
+        const SAMPLE_ROWS: u16 = 3;
+        const SCROLL_BYTES: usize = 24;
         let (top, bottom) = (area.top(), area.bottom());
         let rows_match = |y, by| cells(frame, Rect { y, ..area }) == cells(&self.shown, Rect { y: y + by, ..area });
-        let by = (1..area.height / 2).find(|&by| (top..top + 3).all(|y| rows_match(y, by)))?;
-        let band = Rect { x: 0, width: frame.area.width, ..area };
+        let mut distances = 1..=area.height.saturating_sub(SAMPLE_ROWS);
+        let by = distances.find(|&by| (top..top + SAMPLE_ROWS).all(|y| rows_match(y, by)))?;
+        let blank = vec![Cell::EMPTY; band.width.into()];
         let cost = |by: u16| -> usize {
-            let blank = vec![Cell::EMPTY; band.width.into()];
             let old = |y| if y + by < bottom { cells(&self.shown, Rect { y: y + by, ..band }) } else { &blank };
-            band.rows().map(|row| cells(frame, row).iter().zip(old(row.y)).filter(|(a, b)| a != b).count()).sum()
+            band.rows().map(|row| rough_bytes(cells(frame, row), old(row.y))).sum()
         };
-        // A cell at the side, such as a border, costs a jump as well as its character.
-        if cost(by) * 2 + 16 >= cost(0) {
+        if cost(by) + SCROLL_BYTES >= cost(0) {
             return None;
         }
         self.pen.wear(Look::default());
@@ -103,7 +108,7 @@ impl Painter {
         let moved = &mut self.shown.content[usize::from(top) * width..usize::from(bottom) * width];
         moved[..usize::from(by) * width].fill(Cell::EMPTY);
         moved.rotate_left(usize::from(by) * width);
-        Some(band)
+        Some(())
     }
 
     fn row(&mut self, frame: &Buffer, Rect { mut x, y, width, .. }: Rect) {
@@ -143,6 +148,15 @@ const UNKNOWN: Cell = Cell::new("\0");
 
 fn cells(buffer: &Buffer, row: Rect) -> &[Cell] {
     &buffer.content[buffer.index_of(row.x, row.y)..][..row.width.into()]
+}
+
+/// About what it takes to turn one row into another: each cell that differs, and a jump to each run of them.
+fn rough_bytes(new: &[Cell], old: &[Cell]) -> usize {
+    let (jump, mut last, mut bytes) = (usize::from(SEQUENCE_BYTES), None, 0);
+    for (x, (cell, _)) in new.iter().zip(old).enumerate().filter(|(_, (new, old))| new != old) {
+        bytes += cell.symbol().len() + last.replace(x).map_or(jump, |last| jump.min(x - last - 1));
+    }
+    bytes
 }
 
 /// Moves the pen, by writing over the cells between where that is shorter than a jump.
