@@ -57,7 +57,8 @@ impl Model {
         let questions =
             self.questions.iter().filter(|question| question.answer.is_none()).map(|q| self.question_item(q));
         let seats = self.seats.iter().filter_map(|seat| self.seat_item(seat));
-        let mut items: Vec<_> = questions.chain(seats).chain(self.tasks.iter().filter_map(lane_item)).collect();
+        let lanes = self.tasks.iter().filter(|task| !self.lead_will_merge(task)).filter_map(lane_item);
+        let mut items: Vec<_> = questions.chain(seats).chain(lanes).collect();
         items.sort_by_key(|item| (item.kind, item.id));
         items
     }

@@ -68,6 +68,15 @@ impl Model {
         }
     }
 
+    /// Its orchestrator may merge it, and is at work, so the person need not be asked.
+    pub(super) fn lead_will_merge(&self, task: &Task) -> bool {
+        let lead = || self.seats.get(self.waves[task.wave].lead?);
+        task.stage == Stage::Cosigned
+            && task.note.is_none()
+            && self.why_only_a_person(task).is_none()
+            && lead().is_some_and(|lead| lead.role.leads() && lead.status() == Status::Working)
+    }
+
     pub fn merge(&mut self, id: TaskId, actor: Actor, method: Option<Method>) -> Result<()> {
         self.check_no_copy_is_merging(id)?;
         let task = &self.tasks[id];

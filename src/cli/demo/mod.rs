@@ -21,10 +21,8 @@ const LOOK_EVERY: Duration = Duration::from_millis(100);
 const PACE_ON_SCREEN: Duration = Duration::from_millis(1700);
 /// How long the question waits for the person before the demo answers it.
 const PATIENCE: Duration = Duration::from_secs(20);
-const BANNER: &str =
-    "Demo: the agents and their tokens are scripted. The terminals, git, checks, verdicts and merges are real.";
-const LAST_BANNER: &str =
-    "Demo over: five scripted lanes, five real merges. Look around; Ctrl+Space then d leaves and cleans up.";
+const BANNER: &str = "Demo: agents and tokens are scripted. Terminals, git and the gate are real.";
+const LAST_BANNER: &str = "Demo over: scripted agents, five real merges. Ctrl+Space then d cleans up.";
 
 pub fn run(as_json: bool) -> Result<u8> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().cannot("start the demo")?;
