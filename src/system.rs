@@ -71,6 +71,10 @@ pub fn folder_of(process: u32) -> Option<PathBuf> {
     os::folder_of(process)
 }
 
+pub fn name_of(process: u32) -> String {
+    os::name_of(process).trim().into()
+}
+
 #[cfg(target_os = "linux")]
 mod os {
     use super::*;
@@ -97,6 +101,10 @@ mod os {
 
     pub fn folder_of(process: u32) -> Option<PathBuf> {
         std::fs::read_link(format!("/proc/{process}/cwd")).ok()
+    }
+
+    pub fn name_of(process: u32) -> String {
+        std::fs::read_to_string(format!("/proc/{process}/comm")).unwrap_or_default()
     }
 }
 
@@ -125,5 +133,9 @@ mod os {
     pub fn folder_of(process: u32) -> Option<PathBuf> {
         let listed = printed("/usr/sbin/lsof", &["-a", "-d", "cwd", "-Fn", "-p", &process.to_string()]);
         listed.lines().find_map(|line| line.strip_prefix('n')).map(PathBuf::from)
+    }
+
+    pub fn name_of(process: u32) -> String {
+        printed("/bin/ps", &["-o", "ucomm=", "-p", &process.to_string()])
     }
 }

@@ -62,12 +62,15 @@ fn the_terminal_is_given_back_on_every_way_out() {
 }
 
 #[test]
-fn a_client_attaches_again_when_the_server_is_replaced() {
+fn a_client_attaches_again_at_the_same_seat_when_the_server_is_replaced() {
     let crew = Crew::new();
     let tty = crew.screen(80, 24);
+    tty.press("\0cecho $SEATMUX_SEAT ready\r");
+    tty.wait_for("shell-2 ready");
     signal(crew.json(&["server", "status"])["pid"].as_u64().unwrap(), Signal::KILL);
-    tty.press("echo back $((6 * 7))\r");
-    tty.wait_for("back 42");
+    crew.ok(&["list"]);
+    tty.press("echo back in $SEATMUX_SEAT\r");
+    tty.wait_for("back in shell-2");
 }
 
 #[test]
@@ -128,6 +131,19 @@ fn a_program_gets_the_mouse_in_its_own_coordinates_and_hears_of_the_focus() {
     tty.mouse_down(WHEEL_UP, (col, row));
     tty.press("\0;");
     assert!(tty.wait_for("^[[<0;5;3m^[[<64;1;1M^[[O").contains("^[[I"));
+}
+
+#[test]
+fn the_mouses_every_move_is_asked_for_only_while_a_program_wants_it() {
+    let crew = Crew::new();
+    crew.script("ear", &format!("printf '\\033[?1003h\\033[?1006h'; {SHOW_INPUT}"));
+    let tty = crew.screen(80, 24);
+    tty.wait_for_bytes("\x1b[?1003h");
+    tty.wait_for("listening");
+    tty.press("\x1b[<35;6;5M");
+    tty.wait_for("^[[<35;5;3M");
+    tty.press("\0c");
+    tty.wait_for_bytes("\x1b[?1003l");
 }
 
 #[test]

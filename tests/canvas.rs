@@ -99,6 +99,7 @@ fn closing_a_pane_with_a_job_asks_first() {
     let (crew, tty) = panes(&["a"]);
     tty.press("\0csh -c 'echo job $((6 * 7)); exec cat'\r");
     tty.wait_for("job 42");
+    tty.wait_for("2 shell · cat");
     tty.press("\0x");
     tty.wait_for("shell has a job running");
     tty.press("nalive\r");
@@ -112,7 +113,10 @@ fn closing_a_pane_with_a_job_asks_first() {
 fn a_seat_that_fails_keeps_its_last_screen_and_exit_status() {
     let crew = Crew::new();
     crew.script("build", "echo out of cheese; exit 7");
-    assert!(crew.screen(80, 24).wait_for("exit status 7").contains("out of cheese"));
+    let tty = crew.tty(&[], 80, 24);
+    tty.wait_until(|screen| screen.contains("exit status 7") && screen.contains("out of cheese"));
+    tty.click("closes this pane");
+    tty.wait_for("[the last seat has closed]");
 }
 
 #[test]
@@ -142,6 +146,15 @@ fn the_overview_shows_cards_by_parent_and_leads_to_a_seat() {
 }
 
 #[test]
+fn the_overview_has_room_for_a_hundred_seats() {
+    let crew = Crew::new();
+    (0..100).for_each(|number| crew.script(&format!("p{number}"), "echo at work"));
+    let tty = crew.screen(200, 50);
+    tty.press("\0v");
+    tty.wait_until(|screen| screen.matches("at work").count() == 100);
+}
+
+#[test]
 fn workspaces_are_opened_switched_and_left_when_empty() {
     let (crew, tty) = panes(&["a"]);
     tty.press("\0Cdocs\recho in-$((6 * 7))\r");
@@ -152,6 +165,8 @@ fn workspaces_are_opened_switched_and_left_when_empty() {
     tty.click("docs");
     tty.press("exit 0\r");
     tty.wait_until(|screen| screen.contains("in-a") && !screen.contains("docs"));
+    tty.press("\0C\r");
+    tty.wait_for("shop-2");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use crate::keeper;
 use crate::model::{Context, ErrorKind, Result};
-use crate::wire::{Link, Output, Request, Response, SEAT_VARIABLE, Signalled};
+use crate::wire::{Link, Output, Request, SEAT_VARIABLE, Signalled, Told};
 
 /// How long the server may take to let go of the terminal.
 const PARTING: Duration = Duration::from_secs(2);
@@ -62,11 +62,14 @@ impl Signals {
 async fn stay(mut link: Link, mut request: Request) -> Result<Output> {
     let mut signals = Signals::catch().cannot("catch signals")?;
     let _terminal = terminal::Borrowed::take()?;
-    let mut quick_losses = 0;
+    let (mut quick_losses, mut is_return) = (0, false);
     loop {
         let began = Instant::now();
-        if let Ok(outcome) = lend(link, &request, &mut signals).await {
-            return outcome;
+        match lend(link, &mut request, &mut signals).await {
+            // The seat that had the focus has gone meanwhile.
+            Ok(Err(_)) if is_return && request.args.remove("focus").is_some() => {}
+            Ok(outcome) => return outcome,
+            Err(_) => is_return = true,
         }
         quick_losses = if began.elapsed() < QUICK { quick_losses + 1 } else { 0 };
         if quick_losses == MOST_QUICK_LOSSES {
@@ -76,7 +79,6 @@ async fn stay(mut link: Link, mut request: Request) -> Result<Output> {
         }
         let Some(next) = keeper::connect()? else { return Ok(said("the server has stopped")) };
         link = next;
-        request.args.remove("focus");
     }
 }
 
@@ -85,18 +87,19 @@ fn said(text: &str) -> Output {
 }
 
 /// The outer error is the loss of the server.
-async fn lend(link: Link, request: &Request, signals: &mut Signals) -> std::io::Result<Result<Output>> {
+async fn lend(link: Link, request: &mut Request, signals: &mut Signals) -> std::io::Result<Result<Output>> {
     let mut link = link.into_async()?;
-    link.send(request, Some(stdin().as_fd())).await?;
+    link.send(&request, Some(stdin().as_fd())).await?;
     loop {
         tokio::select! {
-            response = link.receive() => if let Response::Done(outcome) = response? {
-                return Ok(outcome);
+            told = link.receive() => match told? {
+                Told::Focused(seat) => _ = request.args.insert("focus".into(), seat.into()),
+                Told::Done(outcome) => return Ok(outcome),
             },
             signalled = signals.next() => {
                 _ = link.send(&signalled, None).await;
                 if signalled == Signalled::Leave {
-                    _ = tokio::time::timeout(PARTING, link.receive::<Response>()).await;
+                    _ = tokio::time::timeout(PARTING, async { while let Ok(Told::Focused(_)) = link.receive().await {} }).await;
                     return Ok(Ok(said("detached")));
                 }
             }

@@ -8,7 +8,7 @@ use crate::model::{Context, Result};
 /// focus; mouse buttons and drags; and word of a change between light and dark.
 const ENTER: &str = "\x1b[22;0t\x1b[?1049h\x1b[>4;2m\x1b[>5u\x1b[?2004h\x1b[?1004h\x1b[?1002h\x1b[?1006h\x1b[?2031h";
 /// Undoes that, and whatever a frame that was cut short may have left.
-pub const LEAVE: &str = "\x1b[?2026l\x1b[?2031l\x1b[?1006l\x1b[?1002l\x1b[?1004l\x1b[?2004l\x1b[<u\x1b[>4m\
+pub const LEAVE: &str = "\x1b[?2026l\x1b[?2031l\x1b[?1006l\x1b[?1003l\x1b[?1002l\x1b[?1004l\x1b[?2004l\x1b[<u\x1b[>4m\
                          \x1b[r\x1b[m\x1b[0 q\x1b[?25h\x1b[?1049l\x1b[23;0t";
 
 pub struct Borrowed(());

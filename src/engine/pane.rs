@@ -34,6 +34,8 @@ pub struct Pane {
     /// Its shell has given its own process to an agent, with `exec`.
     pub(super) shell_is_replaced: Cell<bool>,
     pub(super) announced_folder: RefCell<Option<PathBuf>>,
+    /// The last job that was asked about, and its name.
+    named_job: RefCell<Option<(u32, String)>>,
     pub(super) counter: Counter,
 }
 
@@ -63,6 +65,7 @@ impl Pane {
             draft: Draft::default(),
             shell_is_replaced: false.into(),
             announced_folder: None.into(),
+            named_job: None.into(),
             counter: Counter::default(),
         }
     }
@@ -83,6 +86,14 @@ impl Pane {
     /// Its shell has given the terminal to a job.
     pub fn has_job(&self) -> bool {
         self.shell_is_replaced.get() || self.foreground().is_some_and(|group| Some(group) != self.pid())
+    }
+
+    /// The program to which its shell has given the terminal.
+    pub fn job(&self) -> Option<String> {
+        let group = self.foreground().filter(|group| Some(*group) != self.pid())?;
+        let mut named = self.named_job.borrow_mut();
+        named.take_if(|(known, _)| *known != group);
+        Some(named.get_or_insert_with(|| (group, system::name_of(group))).1.clone())
     }
 
     /// The folder that its program is in now.

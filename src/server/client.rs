@@ -15,7 +15,7 @@ use crate::model::{Context, ErrorKind, Result, SeatId, WorkspaceId};
 use crate::term::Decoder;
 use crate::ui::{Clients, Desk, Screen, Sequel};
 use crate::verb::{self, Args, Caller, Command};
-use crate::wire::{AsyncLink, Output, Request, Response, Signalled};
+use crate::wire::{AsyncLink, Output, Request, Signalled, Told};
 
 const READ_SIZE: usize = 4096;
 /// For a terminal that does not know its own size.
@@ -23,7 +23,7 @@ const USUAL_SIZE: (u16, u16) = (80, 24);
 
 pub async fn serve(engine: Engine, clients: Rc<Clients>, mut link: AsyncLink, request: Request) {
     let outcome = attend(engine, clients, &mut link, request).await;
-    _ = link.send(&Response::Done(outcome.map(|text| Output { text, status: 0 })), None).await;
+    _ = link.send(&Told::Done(outcome.map(|text| Output { text, status: 0 })), None).await;
 }
 
 async fn attend(engine: Engine, clients: Rc<Clients>, link: &mut AsyncLink, request: Request) -> Result<String> {
@@ -85,6 +85,7 @@ async fn run(
     let (mut decoder, mut sizers, watcher) = (Decoder::default(), clients.changes(), screen.watcher.clone());
     let mut timer = std::pin::pin!(tokio::time::sleep(Duration::ZERO));
     let mut input = [0; READ_SIZE];
+    let mut told = None;
     screen.resize(tty.size());
     screen.ask_colors();
     loop {
@@ -92,6 +93,9 @@ async fn run(
         tty.flush();
         if let Some(farewell) = screen.desk.farewell.take() {
             return farewell;
+        }
+        if std::mem::replace(&mut told, screen.desk.focused()) != told {
+            _ = link.send(&Told::Focused(screen.desk.focused_in_full()), None).await;
         }
         due.filter(|due| *due != timer.deadline()).into_iter().for_each(|due| timer.as_mut().reset(due));
         tokio::select! {

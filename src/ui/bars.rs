@@ -94,9 +94,14 @@ fn key_and_word(sheet: &Sheet, key: &str, word: &str) -> Line<'static> {
 }
 
 fn bottom(sheet: &mut Sheet, desk: &Desk, mut line: Rect) {
+    let has_exited = desk.focused().is_some_and(|seat| desk.engine.model().seats[seat].exit.is_some());
     let state = match (&desk.notice, &desk.config_problem) {
         (Some(Notice { said: Ok(text), .. }), _) => Some((Tone::Text, headline(text, 500), None)),
         (_, Some(_)) => Some((Tone::Bad, "config has an error".into(), Some(Hit::button(Desk::repeat_config_problem)))),
+        _ if has_exited && !desk.watching => {
+            let key = desk.key_of("close", true).unwrap_or_else(|| "a click here".into());
+            Some((Tone::Muted, format!("{key} closes this pane"), Some(Hit::command("close"))))
+        }
         _ if desk.camera().zoomed => Some((Tone::Accent, "zoomed".into(), Some(Hit::command("zoom")))),
         _ if desk.watching => Some((Tone::Muted, "watching".into(), None)),
         _ if !desk.sizes() => Some((Tone::Muted, "sized by another client".into(), Some(Hit::command("take-size")))),
@@ -124,10 +129,11 @@ pub fn hint(sheet: &mut Sheet, desk: &Desk, mode: &str, keys: &[(&str, &str)]) {
     let mut line = desk.regions().bottom;
     sheet.cover(line, sheet.theme.base());
     sheet.mark(line, Hit::Canvas);
-    let lead = match &desk.notice {
-        Some(Notice { said: Ok(text), .. }) => sheet.span(Tone::Text, format!(" {} ", headline(text, 500))),
-        _ => sheet.span(Tone::Accent, format!(" {mode} ")).bold(),
-    };
+    let said = desk.notice.as_ref().and_then(|notice| notice.said.as_deref().ok()).unwrap_or_default();
+    let lead = Line::from_iter([
+        sheet.span(Tone::Accent, format!(" {mode}")).bold(),
+        sheet.span(Tone::Text, format!(" {} ", headline(said, 500))),
+    ]);
     line = after(line, sheet.left(line, lead).width);
     let spans: Vec<_> = keys.iter().map(|(key, word)| key_and_word(sheet, key, word)).collect();
     let fitting = (0..=spans.len())

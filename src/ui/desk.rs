@@ -20,7 +20,7 @@ use super::sheet::{after, below, row};
 use super::sidebar::Sidebar;
 use crate::engine::Engine;
 use crate::model::canvas::{Canvas, Pane, Sizing, Xy};
-use crate::model::{Error, ErrorKind, Result, SeatId, WorkspaceId};
+use crate::model::{Error, ErrorKind, Result, Seat, SeatId, Status, WorkspaceId};
 use crate::term::Terminal;
 use crate::wire::Origin;
 
@@ -147,6 +147,11 @@ impl Desk {
 
     pub fn with_terminal<T>(&self, seat: SeatId, read: impl FnOnce(&Terminal) -> T) -> Option<T> {
         Some(read(&self.engine.pane(seat)?.terminal()))
+    }
+
+    /// What a shell is running.
+    pub fn job(&self, seat: &Seat) -> Option<String> {
+        self.engine.pane(seat.id).filter(|_| seat.is_plain_shell() && seat.status() == Status::Working)?.job()
     }
 
     pub fn show(&mut self, workspace: WorkspaceId) {

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::process::Stdio;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use terminput::{Event, KeyModifiers, MouseEvent, MouseEventKind};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
@@ -24,6 +25,7 @@ pub struct Outside {
     /// The clipboard has yet to be given what was copied.
     clipboard_stale: bool,
     title: String,
+    reports_motion: bool,
 }
 
 impl Outside {
@@ -32,6 +34,13 @@ impl Outside {
         if title != self.title {
             _ = write!(self.bytes, "\x1b]2;{title}\x1b\\");
             self.title = title;
+        }
+    }
+
+    /// A mouse that merely moves would wake the server, so it is reported only while a program wants it.
+    fn report_motion(&mut self, wanted: bool) {
+        if std::mem::replace(&mut self.reports_motion, wanted) != wanted {
+            self.bytes.extend(if wanted { "\x1b[?1003h" } else { "\x1b[?1003l\x1b[?1002h" }.bytes());
         }
     }
 
@@ -52,6 +61,11 @@ impl Desk {
 
     /// Hands over what is pending, once a frame, so that a pane that rings or copies without end costs little.
     pub fn flush_outside(&mut self, out: &mut Vec<u8>) {
+        let moved =
+            Event::Mouse(MouseEvent { kind: MouseEventKind::Moved, column: 0, row: 0, modifiers: KeyModifiers::NONE });
+        let wanted =
+            self.focused().and_then(|seat| self.with_terminal(seat, |terminal| !terminal.encode(&moved).is_empty()));
+        self.outside.report_motion(wanted == Some(true));
         out.append(&mut self.outside.bytes);
         if std::mem::take(&mut self.outside.ring) {
             out.push(0x07);

@@ -29,7 +29,7 @@ use std::pin::Pin;
 
 pub use self::call::{Call, Caller, Prompter, Reply};
 pub use self::command::{Command, check_bindings};
-pub use self::format::{dollars, tokens};
+pub use self::format::{counted, dollars, tokens};
 pub use self::param::{Args, Kind, Param, Shape};
 pub use self::spawn::{SHELL, installed_agents};
 pub use self::system::guide;

@@ -50,6 +50,14 @@ pub enum Response {
     Done(Result<Output>),
 }
 
+/// All that an attached client is told. `Done` reads like a [`Response`], as which a refusal comes.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Told {
+    /// `workspace/name`: where to attach again, so that a new server does not send keys to another pane.
+    Focused(String),
+    Done(Result<Output>),
+}
+
 /// All that an attached client says.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Signalled {

@@ -13,7 +13,7 @@ use crate::ui::sheet::{Hit, Sheet, xy};
 
 const LARGEST: Xy = Xy::new(18, 8);
 /// One cell of the map stands for at least this much of the canvas.
-const FINEST: Xy = Xy::new(14, 7);
+const FINEST: Xy = Xy::new(20, 7);
 
 #[derive(Clone, Copy)]
 pub struct Minimap {

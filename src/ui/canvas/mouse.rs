@@ -16,6 +16,8 @@ use crate::ui::sheet::{Hit, Sheet, xy};
 use crate::ui::verbs::menu;
 
 const DOUBLE_CLICK: Duration = Duration::from_millis(400);
+/// How long a selection stays lit once it is copied.
+const AFTERGLOW: Duration = Duration::from_millis(1500);
 const WHEEL_ROWS: i32 = 3;
 
 #[derive(Default)]
@@ -61,7 +63,12 @@ impl CanvasLayer {
             MouseEventKind::Drag(_) => _ = self.drag(position(mouse), sheet, desk),
             MouseEventKind::Up(_) => _ = self.release(mouse, desk),
             MouseEventKind::Scroll(direction) => return wheel(mouse, direction, sheet, desk),
-            MouseEventKind::Moved => return Flow::Forwarded,
+            MouseEventKind::Moved => {
+                if let Some(&Hit::Body(seat)) = sheet.hit(position(mouse)) {
+                    forward(mouse, seat, sheet, desk);
+                }
+                return Flow::Forwarded;
+            }
         }
         Flow::Taken
     }
@@ -168,8 +175,12 @@ impl CanvasLayer {
             desk.report(edited);
         }
         let Grab::Select { seat, anchor, may_follow_link, .. } = self.mouse.grab.take()? else { return None };
-        if let Some(selection) = desk.readings.get(&seat)?.selection.clone() {
-            desk.copy(desk.with_terminal(seat, |terminal| terminal.text(selection))?);
+        if let Some(selection) = desk.readings.get(&seat).and_then(|reading| reading.selection.clone()) {
+            desk.copy(desk.with_terminal(seat, |terminal| terminal.text(selection.clone()))?);
+            desk.later(tokio::time::sleep(AFTERGLOW), move |desk, ()| {
+                desk.readings.get_mut(&seat).map(|reading| reading.selection.take_if(|now| *now == selection));
+                desk.readings.retain(|_, reading| reading.is_in_use());
+            });
             return Some(());
         }
         desk.readings.retain(|_, reading| reading.is_in_use());

@@ -7,14 +7,16 @@ use super::lens::Lens;
 use super::{numbers, pane};
 use crate::config::theme::Tone;
 use crate::model::canvas::{Area, Pane, Side, Xy, neighbour};
-use crate::model::{Branch, Seat, SeatId, headline};
+use crate::model::{Branch, Seat, SeatId, Status, headline};
+use crate::ui::bars;
 use crate::ui::camera::Camera;
 use crate::ui::desk::Desk;
 use crate::ui::figures;
 use crate::ui::layer::{Flow, Gesture, Layer, plain_key};
-use crate::ui::sheet::{Hit, Sheet, below, row};
+use crate::ui::sheet::{Hit, Sheet, below, row, wrap};
+use crate::verb::counted;
 
-const LEAST_CARD: Xy = Xy::new(27, 4);
+const LEAST_CARD: Xy = Xy::new(23, 3);
 const ROOMY_CARD: Xy = Xy::new(48, 16);
 
 pub struct Overview {
@@ -74,7 +76,7 @@ fn groups<'a, 'm>(tree: &'a [Branch<'m>]) -> Vec<Vec<&'a Branch<'m>>> {
 }
 
 fn heading(group: &[&Branch]) -> String {
-    let count = format!("{} seat{}", group.len(), if group.len() == 1 { "" } else { "s" });
+    let count = counted(group.len(), "seat");
     let lead = group.first().filter(|_| group.iter().any(|branch| branch.depth > 0));
     let sum = lead.and_then(|lead| lead.sum);
     figures::joined([
@@ -85,6 +87,20 @@ fn heading(group: &[&Branch]) -> String {
     ])
 }
 
+fn opening(text: &str, room: Rect) -> Vec<String> {
+    let start: String = text.chars().take(room.area() as usize).collect();
+    wrap(&start, room.width).into_iter().filter(|line| !line.is_empty()).collect()
+}
+
+/// The last lines that hold more than rules and boxes.
+fn last_words(desk: &Desk, seat: &Seat, count: usize) -> Vec<String> {
+    const MOST_SKIPPED: usize = 4;
+    let mut lines =
+        desk.with_terminal(seat.id, |terminal| terminal.last_lines(count + MOST_SKIPPED)).unwrap_or_default();
+    lines.retain(|line| line.contains(char::is_alphanumeric));
+    lines[lines.len().saturating_sub(count)..].iter().map(|line| line.trim().into()).collect()
+}
+
 fn draw_text(sheet: &mut Sheet, desk: &Desk, mut inside: Rect, seat: &Seat) {
     let model = desk.engine.model();
     if let Some(task) = seat.task.map(|task| &model.tasks[task]) {
@@ -92,8 +108,10 @@ fn draw_text(sheet: &mut Sheet, desk: &Desk, mut inside: Rect, seat: &Seat) {
         sheet.left(row(inside, 0), sheet.span(Tone::Text, words));
         inside = below(inside, 1);
     }
-    let lines = desk.with_terminal(seat.id, |terminal| terminal.last_lines(inside.height.into()));
-    for (line, row) in lines.into_iter().flatten().zip(inside.rows()) {
+    // An agent's last lines are its input box, so what it asks or last said tells more.
+    let said = seat.dialog().or(seat.reply.as_deref().filter(|_| seat.status() == Status::Idle));
+    let lines = said.map_or_else(|| last_words(desk, seat, inside.height.into()), |said| opening(said, inside));
+    for (line, row) in lines.into_iter().zip(inside.rows()) {
         sheet.left(row, sheet.span(Tone::Muted, line));
     }
     sheet.quoted.push(seat.id);
@@ -129,7 +147,7 @@ impl Layer for Overview {
             draw_text(sheet, desk, inside.inner(Margin::new(2, 0)), seat);
             sheet.mark(rect, Hit::Dialog(Some(seat.id.0 as usize)));
         }
-        crate::ui::bars::hint(sheet, desk, "overview", &[("←↓↑→", "choose"), ("Enter", "go there"), ("Esc", "back")]);
+        bars::hint(sheet, desk, "overview", &[("←↓↑→", "choose"), ("Enter", "go there"), ("Esc", "back")]);
     }
 
     fn handle(&mut self, event: &Event, sheet: &Sheet, desk: &mut Desk) -> Flow {

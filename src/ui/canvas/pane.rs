@@ -59,7 +59,7 @@ pub fn title(sheet: &mut Sheet, desk: &Desk, mut edge: Rect, seat: &Seat, number
     sheet.right(&mut edge, sheet.span(tone, format!(" {glyph} ")));
     let own_title =
         || desk.with_terminal(seat.id, |terminal| headline(&terminal.title(), 60)).filter(|title| !title.is_empty());
-    let detail = figures::hire(seat).or_else(own_title).map(|detail| format!("· {detail} "));
+    let detail = figures::hire(seat).or_else(own_title).or_else(|| desk.job(seat)).map(|detail| format!("· {detail} "));
     let name = sheet.span(if focused { Tone::Accent } else { Tone::Text }, format!("{} ", seat.name));
     let line = [
         sheet.span(Tone::Muted, format!(" {number} ")),
@@ -118,7 +118,10 @@ pub fn draw(sheet: &mut Sheet, desk: &Desk, lens: Lens, area: Area, seat: &Seat,
         sheet,
         bottom,
         seat,
-        behind.map(|lines| (Tone::Accent, format!("↑ {lines} back"))).or_else(|| notable(seat)),
+        behind
+            .filter(|lines| *lines > 0)
+            .map(|lines| (Tone::Accent, format!("↑ {lines} back")))
+            .or_else(|| notable(seat)),
     );
 
     let inside = Area { at: area.at + Xy::new(1, 1), size: area.size - BORDER };

@@ -54,7 +54,8 @@ impl Window {
                 window.highlight(sheet, terminal, span, found);
             }
             if let Some(span) = selection.clone() {
-                window.highlight(sheet, terminal, span, Style::new().not_reversed().patch(sheet.theme.selection()));
+                let selected = sheet.theme.ink(Tone::Text).not_reversed().patch(sheet.theme.selection());
+                window.highlight(sheet, terminal, span, selected);
             }
             window.cover(area);
         }

@@ -85,8 +85,10 @@ impl Field {
             .iter()
             .map(|option| format!(" {} ", if option.is_empty() { "default" } else { option }))
             .collect();
+        // The next option shows too, so that the mouse can reach them all.
         let fits = |first: &usize| {
-            words[*first..=current].iter().map(|word| word.width()).sum::<usize>() < usize::from(area.width)
+            words[*first..words.len().min(current + 2)].iter().map(|word| word.width()).sum::<usize>()
+                < usize::from(area.width)
         };
         let first = (0..current).find(fits).unwrap_or(current);
         let mut places = Vec::new();

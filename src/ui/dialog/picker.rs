@@ -20,6 +20,8 @@ use crate::ui::layer::{Flow, Gesture, Layer, plain_key, stepped};
 use crate::ui::sheet::{Hit, Sheet, after, below, row, scroll_to};
 
 const WIDTH: usize = 96;
+/// A longer label pushes its own detail aside.
+const ALIGNED_LABEL: usize = 18;
 const MOST_ROWS: usize = 16;
 
 #[derive(Clone, Default)]
@@ -158,7 +160,8 @@ impl Layer for Picker {
     fn draw(&mut self, sheet: &mut Sheet, desk: &Desk) {
         self.refresh(desk);
         let widest = |width: fn(&Choice) -> usize| self.shown.iter().map(width).max().unwrap_or(0);
-        let label_width = widest(|choice| choice.label.width() + 2 * usize::from(choice.glyph.is_some())).min(24);
+        let label_width =
+            widest(|choice| choice.label.width() + 2 * usize::from(choice.glyph.is_some())).min(ALIGNED_LABEL);
         let header = if self.anchor.is_none() || !self.query.is_empty() { 2 } else { 0 };
         let height = self.shown.len().clamp(1, MOST_ROWS) + header + 2;
         let area = match self.anchor {

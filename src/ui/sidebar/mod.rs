@@ -12,11 +12,11 @@ use ratatui::text::Line;
 use rows::{Entry, Part, Row, Section};
 use terminput::{Event, MouseEventKind};
 
-use super::bars;
 use super::desk::Desk;
 use super::inbox::Inbox;
 use super::layer::{Flow, Layer, position};
 use super::sheet::{Hit, Sheet, below, row, scroll_to};
+use super::{bars, figures};
 use crate::config::theme::Tone;
 
 const NARROWEST: u16 = 16;
@@ -64,11 +64,7 @@ fn activate(desk: &mut Desk, entry: Entry) {
                 .flatten()
                 .find(|seat| desk.engine.model().seats.get(*seat).is_some());
             seated.into_iter().for_each(|seat| desk.jump(seat));
-            desk.say(format!(
-                "{}: {}",
-                task.name,
-                super::figures::joined([Some(super::figures::lane(&task)), task.note])
-            ));
+            desk.say(format!("{}: {}", task.name, figures::joined([Some(figures::lane(&task)), task.note])));
         }
     }
 }
@@ -120,6 +116,11 @@ fn draw_row(sheet: &mut Sheet, desk: &Desk, whole: Rect, row: &Row) {
     let hit =
         if let Entry::Seat(seat) = entry { Hit::Seat(seat) } else { Hit::button(move |desk| activate(desk, entry)) };
     sheet.mark(line, hit.clone());
+    if let Entry::Seat(seat) = entry
+        && let Some(job) = desk.job(&desk.engine.model().seats[seat]).filter(|_| row.figures.is_empty())
+    {
+        sheet.right(&mut line, sheet.span(Tone::Muted, format!(" {job}")));
+    }
     if !row.figures.is_empty() {
         sheet.right(&mut line, Line::from_iter(row.figures.iter().map(|(tone, text)| sheet.span(*tone, text))));
         line.width = line.width.saturating_sub(u16::from(!row.figures[0].1.starts_with(' ')));

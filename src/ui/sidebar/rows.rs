@@ -1,7 +1,7 @@
 //! What the sidebar lists: the tree of seats, the wave's lanes, and the inbox.
 
 use crate::config::theme::Tone;
-use crate::model::{Branch, Item, Model, SeatId, Stage, Task, headline};
+use crate::model::{Branch, Item, Model, SeatId, Stage, Task, TaskId, headline};
 use crate::ui::desk::Desk;
 use crate::ui::figures::{self, Glyph};
 use crate::ui::inbox::subject;
@@ -23,7 +23,7 @@ pub enum Part {
 pub enum Entry {
     Heading(Part),
     Seat(SeatId),
-    Lane(crate::model::TaskId),
+    Lane(TaskId),
     Need(u32),
 }
 
@@ -138,4 +138,42 @@ fn seat_figures(&Branch { seat, sum, .. }: &Branch, wide: bool) -> Vec<(Tone, St
     let tokens = wide.then(|| (Tone::Muted, format!("{:>6}", format!("{sign}{}", figures::tokens(sum)))));
     let cost = format!("{}{}", if wide { "" } else { sign }, figures::cost(sum));
     [fill].into_iter().chain(tokens).chain([(Tone::Muted, format!(" {cost:>6}"))]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Fill, NewSeat, Program, Spend, Time, Tokens};
+
+    #[test]
+    fn a_parent_shows_its_own_fill_and_the_sum_of_its_tree() {
+        let mut model = Model::default();
+        let (workspace, _) = model.step(Time(0), |model| {
+            let workspace = model.open_workspace(None, "/shop".as_ref()).unwrap();
+            let mut parent = None;
+            for (input, priced) in [(1_500_000, 14.1), (400_000, 6.02)] {
+                let (program, agent, cwd) = (Program::Agent, Some(Default::default()), "/".into());
+                let new = NewSeat {
+                    name: None,
+                    workspace,
+                    parent,
+                    role: None,
+                    program,
+                    agent,
+                    cwd,
+                    task: None,
+                    prompt: None,
+                };
+                let seat = *parent.insert(model.add_seat(new).unwrap());
+                let spend = Spend { tokens: Tokens { input, ..Tokens::default() }, priced, unpriced: 0 };
+                model.counted(seat, Some(spend), Fill { used: Some(input), window: Some(2_000_000) }, None);
+            }
+            workspace
+        });
+        let text = |branch: &Branch| seat_figures(branch, true).into_iter().map(|(_, text)| text).collect::<String>();
+        assert_eq!(
+            model.tree(workspace).iter().map(text).collect::<Vec<_>>(),
+            [" 75% Σ1.9M $20.12", " 20%  400k  $6.02"]
+        );
+    }
 }

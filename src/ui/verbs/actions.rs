@@ -1,6 +1,7 @@
 //! Carries out the verbs that only make sense on a screen.
 
 use super::{menu, palette, panes};
+use crate::config::theme::Theme;
 use crate::model::canvas::{Edit, Side, Tree, Xy, neighbour};
 use crate::model::{ErrorKind, Need, Result, SeatId};
 use crate::ui::canvas::Overview;
@@ -26,7 +27,7 @@ pub fn run(desk: &mut Desk, action: Action, args: &Args) -> Result<()> {
         Action::Redraw => desk.outside.redraw = true,
         Action::NextNeed => next_need(desk),
         Action::Theme => {
-            crate::config::theme::Theme::load(&desk.engine.paths.config, args.text("theme"))?;
+            Theme::load(&desk.engine.paths.config, args.text("theme"))?;
             desk.looks.chosen = args.owned("theme");
             desk.say(format!("to keep it, put theme = {:?} in config.toml", args.text("theme")));
             desk.refresh_looks();

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::config::layout::{LAYOUTS, Slot};
 use crate::config::theme::THEMES;
-use crate::model::{Stage, headline};
+use crate::model::{Item, Seat, Stage, headline};
 use crate::ui::desk::Desk;
 use crate::ui::dialog::{Choice, Field, Form, Picker};
 use crate::ui::figures;
@@ -75,7 +75,7 @@ pub fn choices(desk: &Desk, kind: Kind) -> Vec<Choice> {
         Kind::Seat => {
             let mut seats: Vec<_> = model.seats.iter().collect();
             seats.sort_by_key(|seat| seat.workspace != desk.workspace);
-            let choice = |seat: &crate::model::Seat| Choice {
+            let choice = |seat: &Seat| Choice {
                 glyph: Some(figures::seat_glyph(&model, seat)),
                 ..Choice::new(
                     desk.seat_name(seat.id),
@@ -104,7 +104,7 @@ pub fn choices(desk: &Desk, kind: Kind) -> Vec<Choice> {
             .map(|workspace| Choice::new(&workspace.name, workspace.root.to_string_lossy()))
             .collect(),
         Kind::InboxItem => {
-            let choice = |item: crate::model::Item| Choice {
+            let choice = |item: Item| Choice {
                 glyph: Some(figures::need_glyph(item.kind)),
                 ..Choice::new(item.id.to_string(), headline(&item.text, 200))
             };

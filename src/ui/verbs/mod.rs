@@ -13,6 +13,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::desk::Desk;
 use super::dialog::{Field, Form};
 use super::inbox::Inbox;
+use crate::config::keys::{Binding, Bindings};
 use crate::model::{Result, SeatId};
 use crate::verb::Command;
 use crate::verb::{self, Args, Caller, Kind, Reply, Run};
@@ -111,10 +112,16 @@ impl Desk {
         })
     }
 
+    /// The focused seat as a verb would take it from anywhere.
+    pub fn focused_in_full(&self) -> String {
+        let seat = self.focused().map(|seat| self.seat_name(seat)).unwrap_or_default();
+        format!("{}/{seat}", self.engine.model().workspaces[self.workspace].name)
+    }
+
     /// The keys after which a command runs, as `Ctrl+Space z`; or only the last of them.
     pub fn key_of(&self, command: &str, with_prefix: bool) -> Option<String> {
         let keys = &self.engine.settings().config.keys;
-        let find = |bindings: &crate::config::keys::Bindings<crate::config::keys::Binding>| {
+        let find = |bindings: &Bindings<Binding>| {
             let bound = bindings.iter().filter(|(_, bound)| bound.get_ref() == command).map(|(key, _)| key.to_string());
             bound.min_by_key(|name| (name.len(), !name.starts_with(char::is_alphanumeric)))
         };

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::model::canvas::{Area, Axis, Edit, LEAST, Pane, Side, Xy};
-use crate::model::{Context, Ending, ErrorKind, Program, Result, SeatId, Status};
+use crate::model::{Context, Ending, ErrorKind, Program, Result, SeatId, Status, free_name};
 use crate::term::Terminal;
 use crate::ui::desk::Desk;
 use crate::ui::dialog::{Field, Form};
@@ -56,7 +56,8 @@ pub fn new_workspace(desk: &mut Desk, args: &Args) -> Result<()> {
     desk.check_drives()?;
     let workspace = desk.engine.change(|model| {
         let id = model.open_workspace(args.get("name"), &root)?;
-        Ok::<_, crate::Error>(model.workspaces[id].name.clone())
+        let is_open = |name: &str| model.open_workspaces().any(|workspace| workspace.name == name);
+        Ok::<_, crate::Error>(args.owned("name").unwrap_or_else(|| free_name(&model.workspaces[id].name, is_open)))
     })?;
     spawn(desk, json!({ "workspace": workspace, "cwd": root.to_str() }), |_, _| {})
 }
@@ -88,8 +89,8 @@ pub fn edit_history(desk: &mut Desk, seat: SeatId) -> Result<()> {
     let text = desk.with_terminal(seat, Terminal::full_text).unwrap_or_default();
     let mut file = tempfile::Builder::new().prefix("history-").suffix(".txt").tempfile().cannot("write the history")?;
     writeln!(file, "{text}").cannot("write the history")?;
-    let file = file.into_temp_path();
-    edit_file(desk, &file.to_path_buf(), text.lines().count().max(1), |desk, editor| {
+    let (path, file) = (file.path().to_owned(), file.into_temp_path());
+    edit_file(desk, &path, text.lines().count().max(1), |desk, editor| {
         let engine = desk.engine.clone();
         tokio::task::spawn_local(async move {
             engine.until(|model| model.seats.get(editor).is_none().then_some(())).await;
