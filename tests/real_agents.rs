@@ -162,7 +162,7 @@ fn a_message_waits_out_a_permission_dialog(agent: &str) {
 fn a_message_waits_for_a_draft_and_for_a_menu(agent: &str) {
     let crew = seated(agent, "Hello");
     crew.reply("a");
-    crew.ok(&["keys", "a", "Half a sentence"]);
+    crew.ok(&["keys", "a", "Half a sentence", "Home"]);
     crew.ok(&["send", "a", "Later"]);
     assert_message_waits(&crew);
     crew.wait_for_text("a", "Half a sentence");

@@ -52,8 +52,10 @@ keys! {
     efforts: Vec<String>,
     /// Text that shows a dialog is on screen, and what to tell the person then.
     dialogs: BTreeMap<String, String>,
-    /// What the rows from the cursor down look like at its prompt, with nothing typed and faint text left out.
+    /// What the rows from the cursor down look like at its prompt, with nothing typed and its placeholder left out.
     empty_prompt: Option<String>,
+    /// The placeholder in its prompt while it quits. What is typed then is left for the shell.
+    leaving: Option<String>,
     /// Messages that it takes for an order to quit.
     quits: Vec<String>,
     /// Subcommands and flags with which it holds no conversation in this terminal.

@@ -106,9 +106,10 @@ impl Agent {
         if quits || self.reports() && text.starts_with(['!', '/']) { "Message: " } else { "" }
     }
 
-    /// Whether these rows, from the cursor down and without their faint text, are its prompt with nothing typed.
-    pub fn shows_empty_prompt(&self, rows: &str) -> bool {
-        self.empty_prompt.as_ref().is_some_and(|pattern| pattern.is_match(rows))
+    /// Whether the `rows` from the cursor down are its prompt with nothing typed. `solid` is them without a placeholder.
+    pub fn shows_empty_prompt(&self, rows: &str, solid: &str) -> bool {
+        let is_leaving = self.definition.leaving.as_ref().is_some_and(|sign| rows.contains(sign));
+        !is_leaving && self.empty_prompt.as_ref().is_some_and(|pattern| pattern.is_match(solid))
     }
 
     /// What the agent is asking, if the screen shows a dialog that it does not report.

@@ -3,12 +3,13 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use ratatui::buffer::{Buffer, Cell as Glyph};
+use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Modifier;
 use terminput::{Event, KeyCode, KeyEventKind, KeyModifiers};
 
 use super::{Pane, now};
+use crate::agent::Agent;
 use crate::model::{Report, Seat};
 use crate::term::View;
 
@@ -22,6 +23,8 @@ const PROMPT_ROWS: u16 = 3;
 pub struct Draft {
     /// About how many characters a person has typed and not sent.
     keys: Cell<usize>,
+    /// A key or a paste has come since the prompt was last known to be empty.
+    is_touched: Cell<bool>,
     /// The agent's empty prompt has been recognised, so its screen can be believed. Until then only keys count, and
     /// an agent with a new look still gets its messages.
     is_legible: Cell<bool>,
@@ -30,6 +33,7 @@ pub struct Draft {
 impl Draft {
     pub fn press(&self, event: &Event) {
         self.keys.update(|keys| draft_after(keys, event));
+        self.is_touched.update(|was| was || matches!(event, Event::Key(_) | Event::Paste(_)));
     }
 
     pub fn has_keys(&self) -> bool {
@@ -38,6 +42,7 @@ impl Draft {
 
     pub fn taken(&self) {
         self.keys.set(0);
+        self.is_touched.set(false);
     }
 
     /// Another program has the pane now.
@@ -67,18 +72,28 @@ impl Pane {
         self.last_key.get().is_some_and(|key| key.elapsed() < span)
     }
 
-    /// A placeholder is faint, and an agent that draws its own cursor reverses the letter under it. Both are left out.
-    pub(super) fn rows_from_cursor(&self) -> String {
+    pub(super) fn shows_empty_prompt(&self, agent: &Agent) -> bool {
         let terminal = self.terminal();
-        let area = Rect::new(0, 0, terminal.size().cols, PROMPT_ROWS);
-        let mut rows = Buffer::empty(area);
-        terminal.draw(&mut rows, area, View { row: terminal.cursor().row, ..View::default() });
-        let is_typed = |glyph: &Glyph| !glyph.modifier.intersects(Modifier::DIM | Modifier::REVERSED);
-        let lines = rows.content.chunks(area.width.into());
-        lines
-            .flat_map(|line| line.iter().map(|glyph| if is_typed(glyph) { glyph.symbol() } else { " " }).chain(["\n"]))
-            .collect()
+        let (cols, cursor) = (terminal.size().cols, terminal.cursor());
+        let mut cells = Buffer::empty(Rect::new(0, 0, cols, PROMPT_ROWS));
+        let area = cells.area;
+        terminal.draw(&mut cells, area, View { row: cursor.row, ..View::default() });
+        let rows = text(&cells);
+        for at in area.positions() {
+            // A placeholder is faint, but for the letter that an agent reverses as its cursor. With NO_COLOR it is
+            // plain, and can be told only by coming after the cursor when nobody has typed.
+            let is_faint = cells[at].modifier.intersects(Modifier::DIM | Modifier::REVERSED);
+            if is_faint || at.y == 0 && at.x >= cursor.col && !self.draft.is_touched.get() {
+                cells[at].reset();
+            }
+        }
+        agent.shows_empty_prompt(&rows, &text(&cells))
     }
+}
+
+fn text(cells: &Buffer) -> String {
+    let rows = cells.content.chunks(cells.area.width.into());
+    rows.flat_map(|row| row.iter().map(|cell| cell.symbol()).chain(["\n"])).collect()
 }
 
 /// It errs towards a draft that is still there, which only makes a message wait.

@@ -75,7 +75,7 @@ impl Engine {
         };
         let settings = self.settings();
         let agent = seat.agent.as_ref().and_then(|hired| settings.agents.get(&hired.name).ok());
-        let is_empty = agent.is_some_and(|agent| agent.shows_empty_prompt(&pane.rows_from_cursor()));
+        let is_empty = agent.is_some_and(|agent| pane.shows_empty_prompt(agent));
         let may_ask = !is_empty && seat.evidence.report != Some(Report::Working);
         let dialog = agent.filter(|_| may_ask).and_then(|agent| agent.dialog(&pane.terminal().screen_text()));
         Sight { busy, dialog, draft: pane.has_draft(seat, is_empty) }

@@ -48,6 +48,17 @@ fn a_message_starts_no_command_and_opens_no_completion() {
 }
 
 #[test]
+fn a_prompt_is_empty_only_with_nothing_typed_in_it_and_while_the_agent_stays() {
+    let is_empty = |agent, rows| built_in(agent).shows_empty_prompt(rows, rows);
+    assert!(is_empty("claude", "❯\u{a0}  \n────\n") && is_empty("codex", "›⠁  ⠈\n⢀   \n  model\n"));
+    for rows in ["❯ half\n────\n", "❯ \n  second line\n", "! \n────\n", "❯ 1. Yes\n  2. No\n"] {
+        assert!(!is_empty("claude", rows), "{rows}");
+    }
+    assert!(!is_empty("codex", "›  \n  second line\n"));
+    assert!(!built_in("codex").shows_empty_prompt("› Shutting down...\n\n", "› \n\n"));
+}
+
+#[test]
 fn scrubbing_removes_an_agents_marks_and_keeps_the_users_settings() {
     let own = [("ANTHROPIC_API_KEY", "k"), ("CLAUDE_CONFIG_DIR", "/c"), ("CODEX_HOME", "/x"), ("GIT_PAGER", "delta")];
     let mut env = variables(&own);
