@@ -58,6 +58,21 @@ keys! {
     leaving: Option<String>,
     /// Messages that it takes for an order to quit.
     quits: Vec<String>,
+    /// The keys that stop its turn.
+    interrupt: Vec<String>,
+    /// The keys that empty its input box, for one that puts an interrupted prompt back there.
+    clear: Vec<String>,
+    /// A message may be typed while it works.
+    steers: bool,
+    /// What a permission dialog looks like on screen. The first group is what it asks.
+    permission: Option<String>,
+    /// The keys that answer such a dialog, for this once.
+    allow: Vec<String>,
+    deny: Vec<String>,
+    /// Its own command that gives the conversation a `{name}`.
+    rename: Option<String>,
+    /// The arguments that archive `{conversation}`.
+    archive: Vec<String>,
     /// Subcommands and flags with which it holds no conversation in this terminal.
     passthrough: Vec<String>,
     /// The variables by which it marks the commands that it runs.

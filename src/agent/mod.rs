@@ -1,5 +1,6 @@
 //! The kinds of program that can sit in a seat: how each is launched, what it signals, and what it has spent.
 
+mod channel;
 mod claude;
 mod codex;
 mod definition;
@@ -17,6 +18,7 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 use serde_json::Value;
 
+pub use channel::Controls;
 use definition::Definition;
 pub use definition::Override;
 pub use launch::{Invocation, Launch};
@@ -58,6 +60,7 @@ pub struct Agent {
     /// Suggestions only: any model or effort is passed on.
     pub models: Vec<String>,
     pub efforts: Vec<String>,
+    pub controls: Controls,
     definition: Definition,
     empty_prompt: Option<Regex>,
     /// A CLI from the user's config has none.
@@ -74,6 +77,7 @@ impl Agent {
             vendor: definition.vendor.clone().unwrap_or_else(|| name.to_owned()),
             models: definition.models.clone(),
             efforts: definition.efforts.clone(),
+            controls: Controls::new(name, &definition)?,
             definition,
             dialect,
         })
