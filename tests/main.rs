@@ -14,6 +14,7 @@ mod messages;
 mod palette;
 mod planning;
 mod real_agents;
+mod review;
 mod seats;
 mod server;
 mod support;

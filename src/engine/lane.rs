@@ -87,6 +87,24 @@ impl Engine {
         self.change(|model| model.checked(id, &commit, outcome));
     }
 
+    /// What the lane has committed, or what it landed as, and the commit that this ends at.
+    pub async fn patch_of(&self, id: TaskId) -> Result<(Commit, String)> {
+        let task = self.model().tasks[id].clone();
+        let Charter { repo, target, .. } = self.model().charter(&task).clone();
+        let git = self.git(task.workspace, &repo);
+        let (from, to) = match (task.lane.landed, task.lane.base) {
+            (Some(Landed { onto: Some(onto), commit, .. }), _) => (onto, commit),
+            (Some(Landed { source, .. }), Some(base)) => (base, source),
+            (_, Some(_)) => (git.tip(&target).await?, git.tip(&task.lane.branch).await?),
+            (_, None) => {
+                return Err(
+                    ErrorKind::Refused.because(format!("{} is {}, and has no change yet", task.name, task.stage))
+                );
+            }
+        };
+        git.patch(&from, &to).await.map(|patch| (to, patch))
+    }
+
     /// Removes an ended lane's folders and branch. If that would lose work it keeps them, and says why.
     pub async fn prune_lane(&self, id: TaskId) -> Result<Option<String>> {
         self.job(id).await.prune().await

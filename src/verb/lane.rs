@@ -61,17 +61,7 @@ async fn reassign(call: Call) -> Result<Reply> {
 
 async fn diff(call: Call) -> Result<Reply> {
     let task = call.task(call.args.text("task"))?;
-    let Charter { repo, target, .. } = call.engine.model().charter(&task).clone();
-    let git = call.engine.git(task.workspace, &repo);
-    let (from, to) = match (&task.lane.landed, &task.lane.base) {
-        (Some(Landed { onto: Some(onto), commit, .. }), _) => (onto.clone(), commit.clone()),
-        (Some(Landed { source, .. }), Some(base)) => (base.clone(), source.clone()),
-        (_, Some(_)) => (git.tip(&target).await?, git.tip(&task.lane.branch).await?),
-        (_, None) => {
-            return Err(ErrorKind::Refused.because(format!("{} is {}, and has no change yet", task.name, task.stage)));
-        }
-    };
-    let patch = git.patch(&from, &to).await?;
+    let (to, patch) = call.engine.patch_of(task.id).await?;
     Ok(Reply::new(json!({ "task": task.name, "commit": to, "patch": patch }), patch))
 }
 

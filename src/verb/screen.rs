@@ -37,6 +37,8 @@ pub enum Action {
     Search,
     Links,
     EditHistory,
+    Review,
+    Graph,
 }
 
 pub(super) const fn action(name: &'static str, action: Action, help: &'static str) -> Verb {
@@ -54,6 +56,9 @@ pub const VERBS: &[Verb] =
         action("next-need", Action::NextNeed, "Go to the next thing that needs you"),
         action("zoom", Action::Zoom, "Fill the screen with this pane, or go back"),
         action("overview", Action::Overview, "Show every seat as a card"),
+        action("review", Action::Review, "See a lane's change beside its criteria and verdict")
+            .with(&[Param::positional("task", Kind::Task, "The lane")]),
+        action("graph", Action::Graph, "Show the tasks as a graph, coloured by stage"),
         action("go-to", Action::GoTo, "Go to a seat in any workspace").with(&[Param::positional(
             "seat",
             Kind::Seat,

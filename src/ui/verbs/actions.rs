@@ -7,8 +7,10 @@ use crate::model::{ErrorKind, Need, Result, SeatId};
 use crate::ui::canvas::Overview;
 use crate::ui::copy::{self, CopyMode};
 use crate::ui::desk::Desk;
+use crate::ui::graph::Graph;
 use crate::ui::inbox::Inbox;
 use crate::ui::links::Hints;
+use crate::ui::review;
 use crate::ui::sidebar::Browse;
 use crate::verb::Args;
 use crate::verb::screen::Action;
@@ -56,6 +58,8 @@ pub fn run(desk: &mut Desk, action: Action, args: &Args) -> Result<()> {
             desk.jump(found);
         }
         Action::Zoom => desk.camera_mut().zoomed ^= true,
+        Action::Review => review::open(desk, args.text("task"))?,
+        Action::Graph => desk.open(Graph::new(desk)),
         Action::Overview => desk.open(Overview::new(desk)),
         Action::Pan => desk.camera_mut().origin = desk.camera().origin + step(side(word), PAN_STEPS),
         Action::TakeSize => desk.take_size()?,
