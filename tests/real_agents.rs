@@ -33,6 +33,7 @@ for_each_agent!(
     a_message_waits_out_a_permission_dialog,
     a_message_waits_for_a_draft_and_for_a_menu,
     esc_ends_a_turn,
+    a_cleared_conversation_keeps_its_tokens,
     a_rate_limit_is_neither_work_nor_a_reply,
     tokens_count_once_through_sub_agents_compaction_and_resume,
 );
@@ -54,7 +55,7 @@ fn seated(agent: &str, prompt: &str) -> RealCrew {
     crew
 }
 
-/// The message is still queued, though a later call has gone through the server and come back empty-handed.
+/// The message stays queued for longer than a person's keys alone would hold it back.
 #[track_caller]
 fn assert_message_waits(crew: &RealCrew) {
     assert_ne!(crew.run(&["wait", "a", "--timeout", "2s"]).status, 0);
@@ -95,9 +96,7 @@ fn a_typed_agent_takes_the_seat_and_gives_it_back(agent: &str) {
     assert!(crew.turns()[0].instructions.contains("seatmux guide"));
     crew.assert_tokens_match();
 
-    crew.ok(&["keys", "a", "/exit"]);
-    crew.wait_for_text("a", "/exit");
-    crew.ok(&["keys", "a", "Enter"]);
+    crew.command("a", "/exit");
     eventually(|| Some(crew.seat("a")).filter(|seat| seat["role"] == "shell").ok_or_else(|| crew.ok(&["read", "a"])));
     crew.ok(&["send", "a", "echo $((6 * 7)) again"]);
     crew.wait_for_text("a", "42 again");
@@ -169,9 +168,7 @@ fn a_message_waits_for_a_draft_and_for_a_menu(agent: &str) {
     crew.ok(&["keys", "a", "Enter"]);
     assert_eq!(crew.reply("a"), "heard Later");
 
-    crew.ok(&["keys", "a", "/model"]);
-    crew.wait_for_text("a", "/model");
-    crew.ok(&["keys", "a", "Enter"]);
+    crew.command("a", "/model");
     crew.wait_for_text("a", "Select ");
     crew.ok(&["send", "a", "Last"]);
     assert_message_waits(&crew);
@@ -204,9 +201,7 @@ fn tokens_count_once_through_sub_agents_compaction_and_resume(agent: &str) {
     crew.assert_tokens_match();
 
     let before = crew.turns().len();
-    crew.ok(&["keys", "a", "/compact"]);
-    crew.wait_for_text("a", "/compact");
-    crew.ok(&["keys", "a", "Enter"]);
+    crew.command("a", "/compact");
     eventually(|| crew.turns().get(before).map(drop).ok_or("no compaction"));
     assert_eq!(crew.ask("a", "Compacted"), "heard Compacted");
 
@@ -218,6 +213,16 @@ fn tokens_count_once_through_sub_agents_compaction_and_resume(agent: &str) {
     crew.assert_tokens_match();
 }
 
+fn a_cleared_conversation_keeps_its_tokens(agent: &str) {
+    let crew = seated(agent, "Hello");
+    crew.reply("a");
+    let first = crew.seat("a");
+    crew.command("a", "/clear");
+    assert_eq!(crew.ask("a", "Afresh"), "heard Afresh");
+    assert_ne!(crew.seat("a")["conversation"], first["conversation"]);
+    eventually(|| Some(crew.seat("a")).filter(|seat| seat["tokens"] == crew.reported(None)).ok_or(crew.seat("a")));
+}
+
 /// `cart` is built right by Codex. `tax` is built wrong by Claude Code, and fixed once Codex has refuted it.
 fn think_in_a_wave(turn: &Turn) -> Step {
     let verb = |name, arguments, line: &str| match turn.vendor {
@@ -226,7 +231,9 @@ fn think_in_a_wave(turn: &Turn) -> Step {
     };
     let build = |file: &str, text: &str| {
         let done = verb("done", json!({"summary": "Made", "commit": true}), "done Made --commit");
-        turn.follow([Run(format!("echo {text} > {file}")), done])
+        // A new commit ends the last verifier, and with it any request that the model has already counted.
+        let patience = turn.prompt.contains("came back").then(|| Run("seatmux wait tax-v".into()));
+        turn.follow(patience.into_iter().chain([Run(format!("echo {text} > {file}")), done]))
     };
     let (prompt, file) = (&turn.prompt, if turn.prompt.contains("Task cart") { "cart.txt" } else { "tax.txt" });
     if prompt == "Run the plan" {

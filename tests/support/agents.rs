@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
 use seatmux::model::Tokens;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::model_server::{ModelServer, Step, Turn};
 use super::{Crew, eventually};
@@ -81,6 +81,18 @@ impl RealCrew {
         self.reply(seat)
     }
 
+    /// Types one of the agent's own commands, as a person would.
+    #[track_caller]
+    pub fn command(&self, seat: &str, command: &str) {
+        self.ok(&["keys", seat, command]);
+        let typed = |screen: &String| ["❯\u{a0}", "› "].iter().any(|mark| screen.contains(&format!("{mark}{command}")));
+        eventually(|| {
+            let screen = self.ok(&["read", seat]);
+            if typed(&screen) { Ok(()) } else { Err(screen) }
+        });
+        self.ok(&["keys", seat, "Enter"]);
+    }
+
     /// Every request that the model has had.
     pub fn turns(&self) -> Vec<Turn> {
         self.model.served().into_iter().map(|served| served.turn).collect()
@@ -91,20 +103,23 @@ impl RealCrew {
         self.turns().into_iter().filter(|turn| turn.outputs.is_empty()).map(|turn| turn.prompt).collect()
     }
 
+    /// The tokens that the model has reported, for one conversation or for all.
+    pub fn reported(&self, conversation: Option<&str>) -> Value {
+        let served = self.model.served();
+        let own = served.iter().filter(|one| conversation.is_none_or(|id| one.turn.conversation == id));
+        json!(own.fold(Tokens::default(), |sum, one| sum + one.tokens))
+    }
+
     /// Each seat has exactly the tokens that the model reported for its conversation, and no request is left over.
     #[track_caller]
     pub fn assert_tokens_match(&self) {
         eventually(|| {
-            let (usage, served) = (self.json(&["usage"]), self.model.served());
-            let reported = |conversation: Option<&str>| {
-                let own = served.iter().filter(|one| conversation.is_none_or(|id| one.turn.conversation == id));
-                json!(own.fold(Tokens::default(), |sum, one| sum + one.tokens))
-            };
+            let usage = self.json(&["usage"]);
             let mut seats = usage["seats"].as_array().unwrap().iter();
-            let each = seats.all(|seat| seat["tokens"] == reported(seat["conversation"].as_str()));
-            let log: Vec<_> = served.iter().map(|one| (&one.turn.conversation, one.tokens)).collect();
-            let agree = each && usage["tokens"] == reported(None) && usage["cost"].as_f64() > Some(0.0);
-            if agree { Ok(()) } else { Err(format!("{usage}\n{log:?}")) }
+            let each = seats.all(|seat| seat["tokens"] == self.reported(seat["conversation"].as_str()));
+            let all = self.reported(None);
+            let agree = each && usage["tokens"] == all && usage["cost"].as_f64() > Some(0.0);
+            if agree { Ok(()) } else { Err(format!("the model reported {all}, and seatmux has {usage}")) }
         });
     }
 
