@@ -5,6 +5,7 @@ pub mod cli;
 pub mod client;
 pub mod config;
 pub mod engine;
+pub mod forge;
 pub mod git;
 pub mod keeper;
 pub mod model;

@@ -5,6 +5,7 @@ mod canvas;
 mod copy_mode;
 mod demo;
 mod errors;
+mod github;
 mod inbox;
 mod lanes;
 mod looks;

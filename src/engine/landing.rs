@@ -6,20 +6,21 @@ use crate::git::Merged;
 use crate::model::*;
 
 /// How often it starts over because someone else moved the target meanwhile.
-const TRIES: usize = 5;
+pub(super) const TRIES: usize = 5;
 
 impl Engine {
     pub(super) async fn merge_lane(self, id: TaskId, commit: Commit) {
         let job = self.job(id).await;
         let Some(landing) = job.task.lane.landing.as_ref().filter(|landing| landing.commit == commit) else { return };
-        let outcome = self.merge(&job, landing).await;
+        let outcome = match job.charter.github() {
+            Some(_) => self.merge_pull(&job, landing).await,
+            None => self.merge(&job, landing).await,
+        };
         self.change(|model| model.merge_ended(id, outcome));
     }
 
     async fn merge(&self, job: &Job, landing: &Landing) -> Result<MergeOutcome> {
-        let (Task { id, name, contract, lane, .. }, git, source) = (&job.task, &job.git, &landing.commit);
-        let (title, body) =
-            (format!("{name}: {}", contract.title), if landing.forced { "Forced past the gate." } else { "" });
+        let (Task { id, lane, .. }, git, source) = (&job.task, &job.git, &landing.commit);
         for _ in 0..TRIES {
             let tip = git.tip(&job.charter.target).await?;
             let by_hand = Landed { commit: source.clone(), source: source.clone(), onto: None };
@@ -31,15 +32,10 @@ impl Engine {
             if git.tip(&lane.branch).await? != *source {
                 return Ok(MergeOutcome::Outdated);
             }
-            let commit = match job.check_out(&tip).await?.merge(source, landing.method, &title, body).await? {
-                Merged::As(commit) => commit,
-                Merged::Conflict { files } => return Ok(MergeOutcome::Conflict { files }),
+            let commit = match job.try_merge(&tip, source, landing.method, landing.forced).await? {
+                Ok(commit) => commit,
+                Err(failure) => return Ok(failure),
             };
-            if !landing.forced
-                && let Checks::Failed { command, output } = job.check().await?
-            {
-                return Ok(MergeOutcome::ChecksFailed { command, output });
-            }
             let landed = Landed { commit, source: source.clone(), onto: Some(tip.clone()) };
             self.change(|model| model.about_to_land(*id, landed.clone()));
             self.saved().await;
@@ -63,9 +59,32 @@ impl Engine {
 }
 
 impl Job {
+    /// Makes the merged result in the gate, and checks it unless it is forced.
+    pub async fn try_merge(
+        &self,
+        tip: &Commit,
+        source: &Commit,
+        method: Method,
+        forced: bool,
+    ) -> Result<Result<Commit, MergeOutcome>> {
+        let title = format!("{}: {}", self.task.name, self.task.contract.title);
+        let body = if forced { "Forced past the gate." } else { "" };
+        let commit = match self.check_out(tip).await?.merge(source, method, &title, body).await? {
+            Merged::As(commit) => commit,
+            Merged::Conflict { files } => return Ok(Err(MergeOutcome::Conflict { files })),
+        };
+        if !forced && let Checks::Failed { command, output } = self.check().await? {
+            return Ok(Err(MergeOutcome::ChecksFailed { command, output }));
+        }
+        Ok(Ok(commit))
+    }
+
     async fn revert(&self) -> Result<Commit> {
         let (Task { name, contract, lane, stage, .. }, target) = (&self.task, &self.charter.target);
         let refused = |why: String| ErrorKind::Refused.because(format!("{name} was not reverted: {why}"));
+        if let Some(url) = lane.proposal.as_ref().and_then(|proposal| proposal.url.as_ref()) {
+            return Err(refused("it has a pull request".into()).hint(format!("use Revert at {url}")));
+        }
         let (Some(Landed { commit: landed, onto: Some(onto), .. }), Stage::Merged) = (&lane.landed, stage) else {
             return Err(refused("seatmux did not merge it".into()).hint("use `git revert`"));
         };
@@ -98,7 +117,7 @@ impl Job {
             .map_err(|why| ErrorKind::Refused.because(format!("{target} would not take it: {why}")))
     }
 
-    fn outrun(&self) -> Error {
+    pub fn outrun(&self) -> Error {
         ErrorKind::Failed.because(format!("{} moved each time while the checks ran", self.charter.target))
     }
 }

@@ -64,7 +64,12 @@ impl Engine {
 
     pub(super) async fn prepare_lane(self, id: TaskId) {
         let job = self.job(id).await;
-        let base = match job.prepare().await {
+        let base = match async {
+            self.fetch_mainline(&job).await?;
+            job.prepare().await
+        }
+        .await
+        {
             Err(error) => Err(error),
             Ok(base) => tokio::select! {
                 set_up = job.set_up() => set_up.map(|()| base),
@@ -90,12 +95,12 @@ impl Engine {
     /// What the lane has committed, or what it landed as, and the commit that this ends at.
     pub async fn patch_of(&self, id: TaskId) -> Result<(Commit, String)> {
         let task = self.model().tasks[id].clone();
-        let Charter { repo, target, .. } = self.model().charter(&task).clone();
-        let git = self.git(task.workspace, &repo);
+        let charter = self.model().charter(&task).clone();
+        let git = self.git(task.workspace, &charter.repo);
         let (from, to) = match (task.lane.landed, task.lane.base) {
             (Some(Landed { onto: Some(onto), commit, .. }), _) => (onto, commit),
             (Some(Landed { source, .. }), Some(base)) => (base, source),
-            (_, Some(_)) => (git.tip(&target).await?, git.tip(&task.lane.branch).await?),
+            (_, Some(_)) => (git.mainline(&charter).await?, git.tip(&task.lane.branch).await?),
             (_, None) => {
                 return Err(
                     ErrorKind::Refused.because(format!("{} is {}, and has no change yet", task.name, task.stage))
@@ -121,7 +126,7 @@ impl Job {
 
     async fn prepare(&self) -> Result<Commit> {
         let lane = &self.task.lane;
-        self.git.add_worktree(&lane.worktree, &lane.branch, &self.git.tip(&self.charter.target).await?).await?;
+        self.git.add_worktree(&lane.worktree, &lane.branch, &self.git.mainline(&self.charter).await?).await?;
         self.git.copy_included(&lane.worktree).await?;
         self.git.tip(&lane.branch).await
     }
@@ -145,7 +150,7 @@ impl Job {
     async fn exhibit(&self, commit: &Commit) -> Result<Exhibit> {
         let from = match (self.task.contract.route, &self.task.lane.base) {
             (Route::Verify, Some(base)) => base.clone(),
-            _ => self.git.tip(&self.charter.target).await?,
+            _ => self.git.mainline(&self.charter).await?,
         };
         let is_named_by_a_check = |file: &String| self.charter.rules.checks.iter().any(|check| check.contains(file));
         let mut delicate = self.git.changed_files(&from, commit).await?;
@@ -188,7 +193,7 @@ impl Job {
     }
 
     async fn unsaved_work(&self, tip: &Commit) -> Result<Option<String>> {
-        let (lane, target) = (&self.task.lane, &self.charter.target);
+        let (lane, target) = (&self.task.lane, self.charter.mainline());
         let mut heads = vec![tip.clone()];
         if lane.worktree.exists() {
             let worktree = self.git.at(&lane.worktree);
@@ -204,7 +209,7 @@ impl Job {
             // A squashed or rebased commit is in the target under another name.
             let landed =
                 lane.landed.as_ref().filter(|landed| landed.source == *head).map_or(head, |landed| &landed.commit);
-            if !self.git.contains(&self.git.tip(target).await?, landed).await? {
+            if !self.git.contains(&self.git.mainline(&self.charter).await?, landed).await? {
                 return Ok(Some(format!("it has commits that are not in {target}")));
             }
         }

@@ -12,8 +12,10 @@ mod launch;
 mod overlap;
 mod pane;
 mod process;
+mod pull;
 mod pulse;
 mod pump;
+mod review;
 mod script;
 mod settings;
 mod watch;
@@ -170,6 +172,7 @@ impl Engine {
             Effect::Prepare(task) => drop(spawn_local(engine.prepare_lane(task))),
             Effect::Audit(task) => drop(spawn_local(engine.audit_spec(task))),
             Effect::Check { task, commit } => drop(spawn_local(engine.check_lane(task, commit))),
+            Effect::Follow { task, ticket } => drop(spawn_local(engine.follow_pull(task, ticket))),
             Effect::Merge { task, commit } => drop(spawn_local(engine.merge_lane(task, commit))),
         }
     }

@@ -46,7 +46,7 @@ impl Engine {
         let mut seen: Vec<(&Task, &Charter, HashSet<String>)> = Vec::new();
         for (task, charter) in &lanes {
             let git = self.git(task.workspace, &task.lane.worktree);
-            let Ok(files) = async { git.touched_files(&git.tip(&charter.target).await?).await }.await else { continue };
+            let Ok(files) = async { git.touched_files(&git.mainline(charter).await?).await }.await else { continue };
             for (other, _, theirs) in seen.iter().filter(|(_, other, _)| other.repo == charter.repo) {
                 let shared: Vec<_> = files.iter().filter(|file| theirs.contains(*file)).cloned().collect();
                 if !shared.is_empty() && !task.is_copy_with(other) && !task.lane.overlaps.contains(&other.id) {

@@ -3,6 +3,7 @@
 mod diff;
 mod include;
 mod merge;
+mod remote;
 mod worktree;
 
 use std::path::{Path, PathBuf};
@@ -43,17 +44,25 @@ impl Git {
         Self::new(folder, self.env.clone())
     }
 
-    async fn output(&self, args: &[&str]) -> Result<Output> {
+    fn command(&self, args: &[&str]) -> tokio::process::Command {
         let mut git = tokio::process::Command::new("git");
         git.env_clear().envs(self.env.iter().filter(|(name, _)| !LOCATION_VARIABLES.contains(&name.as_str())));
         // Looking at a worktree must not take the lock that its builder needs.
         git.env("GIT_OPTIONAL_LOCKS", "0").envs(self.index.as_deref().map(|index| ("GIT_INDEX_FILE", index)));
-        git.arg("-C").arg(&self.folder).args(args).stdin(Stdio::null()).output().await.cannot("run git")
+        git.arg("-C").arg(&self.folder).args(args).stdin(Stdio::null());
+        git
     }
 
-    /// What it printed, without the last line end.
+    async fn output(&self, args: &[&str]) -> Result<Output> {
+        self.command(args).output().await.cannot("run git")
+    }
+
     async fn run(&self, args: &[&str]) -> Result<String> {
-        let output = self.output(args).await?;
+        Self::printed(args, self.output(args).await?)
+    }
+
+    /// Without the last line end.
+    fn printed(args: &[&str], output: Output) -> Result<String> {
         if output.status.success() {
             return Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned());
         }

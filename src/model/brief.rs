@@ -89,7 +89,7 @@ pub(super) fn verifier(task: &Task, charter: &Charter) -> String {
         .base
         .as_ref()
         .filter(|_| task.contract.route == Route::Verify)
-        .map_or(&*charter.target, Commit::short);
+        .map_or_else(|| charter.mainline(), |base| base.short().into());
     let what = format!(
         "Verify commit {}, which is checked out here, against this contract.{spec} `git diff {base}...HEAD` shows the change. {checks}",
         commit.short()
@@ -109,7 +109,14 @@ pub(super) fn verifier(task: &Task, charter: &Charter) -> String {
     let ending = format!(
         "Rule with `seatmux verdict VERDICT \"REASON\"`, or with the `verdict` tool.{ticks} Then end your turn."
     );
-    paragraphs([framed(task, charter, Role::Verifier), what, delicate.unwrap_or_default(), patch, ending])
+    paragraphs([
+        framed(task, charter, Role::Verifier),
+        what,
+        delicate.unwrap_or_default(),
+        remarks_for_verifier(task),
+        patch,
+        ending,
+    ])
 }
 
 /// A ruling's reason, and each criterion that it found unmet.

@@ -61,6 +61,11 @@ pub enum Effect {
         task: TaskId,
         commit: Commit,
     },
+    /// Watch the lane's pull request, and post what is owed to it.
+    Follow {
+        task: TaskId,
+        ticket: u32,
+    },
     Merge {
         task: TaskId,
         commit: Commit,

@@ -226,7 +226,15 @@ impl Model {
     /// Lanes at work are blocked first, so that none seats a replacement.
     pub fn close_all(&mut self) -> Vec<SeatId> {
         let is_at_work = |task: &&Task| {
-            matches!(task.stage, Stage::Queued | Stage::Planning | Stage::Building | Stage::Checking | Stage::Verifying)
+            matches!(
+                task.stage,
+                Stage::Queued
+                    | Stage::Planning
+                    | Stage::Building
+                    | Stage::Checking
+                    | Stage::Reviewing
+                    | Stage::Verifying
+            )
         };
         for task in self.tasks.iter().filter(is_at_work).map(|task| task.id).collect::<Vec<_>>() {
             self.block(task, "the server was stopped".into());

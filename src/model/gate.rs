@@ -63,11 +63,11 @@ impl Model {
         }
         match checks {
             Checks::Failed { command, output } => self.send_back(id, &format!("`{command}` failed"), &output),
-            Checks::Absent | Checks::Passed => self.seat_verifier(id),
+            Checks::Absent | Checks::Passed => self.review_or_verify(id),
         }
     }
 
-    fn seat_verifier(&mut self, id: TaskId) {
+    pub(super) fn seat_verifier(&mut self, id: TaskId) {
         self.set_stage(id, Stage::Verifying, None);
         if let Some(handed_in) = self.hand_in_mut(id) {
             (handed_in.verifiers, handed_in.ruling) = (handed_in.verifiers + 1, None);
@@ -108,6 +108,7 @@ impl Model {
                 handed_in.exhibit.patch = String::new();
             }
         }
+        self.owe_verdict(id, &ruling);
         match ruling.verdict {
             Verdict::Cosigned => self.cosigned(id),
             Verdict::NotVerified => self.verify_again(id, &ruling.reason),

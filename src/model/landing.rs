@@ -33,6 +33,7 @@ pub enum MergeOutcome {
     Landed(Landed),
     /// The lane's branch no longer ends at the commit.
     Outdated,
+    Objected(Objection),
     Conflict {
         files: Vec<String>,
     },
@@ -156,32 +157,43 @@ impl Model {
     pub fn merge_ended(&mut self, id: TaskId, outcome: Result<MergeOutcome>) {
         let Some(task) = self.tasks.edit(id).filter(|task| task.stage == Stage::Merging) else { return };
         let Some(Landing { from, forced, .. }) = task.lane.landing.take() else { return };
-        let target = self.waves[task.wave].charter.target.clone();
         match outcome {
-            Ok(MergeOutcome::Landed(landed)) => {
+            Ok(outcome) => self.conclude(id, outcome, forced.then_some("forced")),
+            Err(error) if matches!(from, Stage::Cosigned | Stage::Building) => {
+                self.set_stage(id, from, Some(error.message))
+            }
+            Err(error) => self.block(id, error.message),
+        }
+    }
+
+    /// `how` it was merged, if not in the usual way.
+    pub(super) fn conclude(&mut self, id: TaskId, outcome: MergeOutcome, how: Option<&str>) {
+        let Some(task) = self.tasks.edit(id) else { return };
+        let target = self.waves[task.wave].charter.mainline();
+        match outcome {
+            MergeOutcome::Landed(landed) => {
                 task.lane.landed = Some(landed);
-                self.set_stage(id, Stage::Merged, forced.then(|| "forced".into()));
+                let lag = task.lane.proposal.as_mut().and_then(|proposal| proposal.lag.take());
+                let note = how.map(String::from).into_iter().chain(lag).reduce(|how, lag| format!("{how}; {lag}"));
+                self.set_stage(id, Stage::Merged, note);
                 let passed_over = self.tasks.iter().filter(|other| other.is_copy_with(&self.tasks[id]));
                 for other in passed_over.map(|other| other.id).collect::<Vec<_>>() {
                     _ = self.cancel(other);
                 }
             }
-            Ok(MergeOutcome::Outdated) => {
+            MergeOutcome::Outdated => {
                 task.lane.handed_in = None;
                 self.send_back(id, "a new commit voided the verdict", "Hand in the branch as it is now.");
             }
-            Ok(MergeOutcome::Conflict { files }) => {
+            MergeOutcome::Conflict { files } => {
                 let detail = format!("Merge {target} into your branch, and resolve:\n{}", files.join("\n"));
                 self.void_verdict(id, &format!("it conflicts with {target}"), &detail);
             }
-            Ok(MergeOutcome::ChecksFailed { command, output }) => {
+            MergeOutcome::ChecksFailed { command, output } => {
                 let detail = format!("Merge {target} into your branch to see it.\n\n{output}");
                 self.void_verdict(id, &format!("`{command}` fails once it is merged with {target}"), &detail);
             }
-            Err(error) if matches!(from, Stage::Cosigned | Stage::Building) => {
-                self.set_stage(id, from, Some(error.message))
-            }
-            Err(error) => self.block(id, error.message),
+            MergeOutcome::Objected(objection) => self.objected(id, objection),
         }
     }
 

@@ -102,6 +102,7 @@ impl Model {
 
     /// Runs again whatever a lane was waiting for when the server stopped.
     pub(super) fn resume_lanes(&mut self) {
+        self.resume_following();
         for task in self.tasks.iter() {
             let commit = task.lane.handed_in.as_ref().map(|handed_in| handed_in.commit.clone());
             self.effects.extend(match (task.stage, commit, &task.lane.landing) {

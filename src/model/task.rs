@@ -62,6 +62,8 @@ pub enum Stage {
     Planning,
     Building,
     Checking,
+    /// Its pull request's checks and bots are at work.
+    Reviewing,
     Verifying,
     Cosigned,
     Merging,
@@ -88,6 +90,7 @@ pub struct Lane {
     /// How many commits were handed in.
     pub round: u32,
     pub handed_in: Option<HandIn>,
+    pub proposal: Option<Proposal>,
     pub landing: Option<Landing>,
     pub landed: Option<Landed>,
     /// The worktree was someone's before it was a lane's, so it is never removed.

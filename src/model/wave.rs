@@ -51,6 +51,9 @@ pub struct Rules {
     pub permissions: Permissions,
     pub on_fail: OnFail,
     pub max_rounds: u32,
+    /// Nothing is pushed without one.
+    pub forge: Option<Forge>,
+    pub github: GitHubRules,
     pub prompts: BTreeMap<Role, String>,
 }
 
@@ -68,6 +71,8 @@ impl Default for Rules {
             permissions: Permissions::Ask,
             on_fail: OnFail::Builder,
             max_rounds: 5,
+            forge: None,
+            github: GitHubRules::default(),
             prompts: BTreeMap::new(),
         }
     }
@@ -185,7 +190,7 @@ impl Model {
             _ if task.is_with_builder() => is_able(task.lane.builder),
             Stage::Planning => self.seats_of(task.id).all(|seat| seat.dialog().is_none()),
             Stage::Verifying => is_able(task.lane.verifier),
-            Stage::Checking | Stage::Merging => true,
+            Stage::Checking | Stage::Reviewing | Stage::Merging => true,
             // The scheduler starts a queued task as soon as another lane lets it.
             _ => false,
         }
@@ -202,5 +207,6 @@ impl Model {
         (task.stage, task.note) = (stage, note);
         // Either may no longer be needed.
         [task.lane.builder, task.lane.verifier].into_iter().flatten().for_each(|seat| self.seats.unsettle(seat));
+        self.follow_pull(id);
     }
 }

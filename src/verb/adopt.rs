@@ -13,12 +13,13 @@ const TARGET: Param =
 const BY: Param = Param::named("agent", Kind::Agent, "The agent that wrote it, so that another vendor's verifies it");
 
 pub const VERBS: &[Verb] = &[
-    Verb::server("task adopt", "Take an existing seat or branch into the gate", Who::Leads, |call| {
+    Verb::server("task adopt", "Take an existing seat, branch or pull request into the gate", Who::Leads, |call| {
         Box::pin(adopt(call))
     })
     .with(&[
         Param::named("seat", Kind::Seat, "An agent at work on a branch; it becomes the builder").in_form(),
         Param::named("branch", Kind::Text, "Default: the current one").in_form(),
+        Param::named("pr", Kind::Text, "The number of an open pull request").in_form(),
         Param::named("name", Kind::Text, "Default: that of the seat or the branch"),
         TEXT,
         CRITERION,
@@ -54,10 +55,11 @@ async fn draft<'a>(call: &'a Call, folder: &Path, branch: Option<&str>) -> Resul
     Draft::new(call, &repo, customary.map(String::from).or(checked_out)).await
 }
 
-fn contract(call: &Call, title: String, route: Route) -> Contract {
+fn contract(call: &Call, title: String, description: &str, route: Route) -> Contract {
     let otherwise =
         "No contract was written. Judge it by what it sets out to do: it must be correct, complete and tested.";
-    let text = call.args.get("text").unwrap_or(otherwise).into();
+    let text =
+        call.args.get("text").unwrap_or(if description.trim().is_empty() { otherwise } else { description }).into();
     Contract { title, text, criteria: call.args.list("criterion"), route, ..Contract::default() }
 }
 
@@ -80,23 +82,44 @@ async fn adopt(call: Call) -> Result<Reply> {
         seat.as_ref().map(|seat| call.engine.pane(seat.id).and_then(|pane| pane.folder()).unwrap_or(seat.cwd.clone()));
     let folder = of_seat.unwrap_or(call.caller.origin.cwd.clone());
     call.git(&folder).top_level().await?;
+    if let Some(number) = call.args.parsed("pr")? {
+        if seat.is_some() || call.args.flag("branch") {
+            return Err(ErrorKind::Usage.because("--pr goes with neither --seat nor --branch"));
+        }
+        let draft = draft(&call, &folder, None).await?;
+        let pull = pull::fetch(&call, &draft.git, &draft.charter, number).await?;
+        return adopt_branch(&call, draft, &pull.branch, None, Some(&pull)).await;
+    }
     let branch = call.args.owned("branch").or(call.git(&folder).current_branch().await?);
     let branch =
         branch.ok_or_else(|| ErrorKind::Refused.because("no branch is checked out").hint("name one with --branch"))?;
-    adopt_branch(&call, &folder, &branch, seat).await
+    adopt_branch(&call, draft(&call, &folder, Some(&branch)).await?, &branch, seat, None).await
 }
 
-pub(super) async fn adopt_branch(call: &Call, folder: &Path, branch: &str, seat: Option<Seat>) -> Result<Reply> {
-    let mut draft = draft(call, folder, Some(branch)).await?;
+async fn adopt_branch(
+    call: &Call,
+    mut draft: Draft<'_>,
+    branch: &str,
+    seat: Option<Seat>,
+    pull: Option<&PullRequest>,
+) -> Result<Reply> {
     let (git, target) = (draft.git.clone(), draft.charter.target.clone());
-    let (commit, tip, checkout) = (git.tip(branch).await?, git.tip(&target).await?, git.checkout_with(branch).await?);
+    if let Some(github) = draft.charter.github() {
+        git.fetch(&github.remote, &target).await?;
+    }
+    let commit = match pull {
+        Some(pull) => pull.head.clone(),
+        None => git.tip(branch).await?,
+    };
+    let (tip, checkout) = (git.mainline(&draft.charter).await?, git.checkout_with(branch).await?);
     let has_work = !git.contains(&tip, &commit).await?;
     if branch == target || !has_work && seat.is_none() {
         return Err(ErrorKind::Refused.because(format!("{branch} has no commit that {target} lacks")));
     }
     let name = call.args.owned("name").or(seat.as_ref().map(|seat| seat.name.clone())).unwrap_or_else(|| slug(branch));
     let title = if has_work { git.subject(&commit).await? } else { branch.into() };
-    let mut task = draft.task(&name, contract(call, title, Route::Fix), author(call, seat.as_ref()))?;
+    let (title, description) = pull.and_then(|pull| pull.words.clone()).unwrap_or((title, String::new()));
+    let mut task = draft.task(&name, contract(call, title, &description, Route::Fix), author(call, seat.as_ref()))?;
     (task.lane.branch, task.lane.is_borrowed) = (branch.into(), checkout.is_some());
     task.lane.worktree = checkout.unwrap_or(task.lane.worktree);
     draft.confirm(std::slice::from_ref(&task)).await?;
@@ -106,7 +129,10 @@ pub(super) async fn adopt_branch(call: &Call, folder: &Path, branch: &str, seat:
         None => false,
     };
     let work = (!is_unfinished).then_some((commit.clone(), git.diff_size(&tip, &commit).await?));
-    let ids = draft.begin(vec![task], |model, ids| model.adopt(ids[0], tip, seat.map(|seat| seat.id), work))?;
+    let ids = draft.begin(vec![task], |model, ids| {
+        pull.into_iter().for_each(|pull| model.pull_found(ids[0], pull));
+        model.adopt(ids[0], tip, seat.map(|seat| seat.id), work)
+    })?;
     let model = call.engine.model();
     let task = &model.tasks[ids[0]];
     Ok(Reply::new(wave::lane_json(&model, task), format!("{} is {}, on its way to {target}", task.name, task.stage)))
@@ -135,7 +161,7 @@ async fn verify(call: Call) -> Result<Reply> {
     }
     let name =
         free_name("verify", |name| call.engine.model().tasks.iter().any(|task| task.name == name && !task.archived));
-    let mut task = draft.task(&name, contract(&call, title, Route::Verify), author(&call, None))?;
+    let mut task = draft.task(&name, contract(&call, title, "", Route::Verify), author(&call, None))?;
     (task.lane.worktree, task.lane.is_borrowed) = (task.lane.gate.clone(), true);
     let id = draft.begin(vec![task], |model, ids| model.adopt(ids[0], tip, None, Some((commit, diff))))?[0];
     let engine = call.engine.clone();

@@ -62,8 +62,8 @@ fn own_task(call: &Call) -> Result<Task> {
 
 /// The tip of the lane's branch, and what it would bring to the target.
 pub(super) async fn new_work(call: &Call, task: &Task, git: &Git) -> Result<(Commit, DiffSize)> {
-    let target = call.engine.model().charter(task).target.clone();
-    let (commit, tip) = (git.tip(&task.lane.branch).await?, git.tip(&target).await?);
+    let charter = call.engine.model().charter(task).clone();
+    let (commit, tip, target) = (git.tip(&task.lane.branch).await?, git.mainline(&charter).await?, charter.mainline());
     if git.contains(&tip, &commit).await? {
         return Err(ErrorKind::Refused.because(format!("{} has no commit that {target} lacks", task.lane.branch)));
     }
@@ -174,9 +174,10 @@ async fn merge(call: Call) -> Result<Reply> {
             _ => "it is back with its builder",
         }));
     };
+    let note = ended.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
     Ok(Reply::new(
         json!({ "task": name, "stage": ended.stage, "commit": landed }),
-        format!("merged {name} into {target} as {}", landed.short()),
+        format!("merged {name} into {target} as {}{note}", landed.short()),
     ))
 }
 

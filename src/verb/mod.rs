@@ -16,6 +16,7 @@ mod pane;
 mod param;
 mod plan;
 mod project;
+mod pull;
 pub mod screen;
 mod seat;
 mod spawn;

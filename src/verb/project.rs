@@ -92,6 +92,7 @@ pub(super) fn describe(rules: &Rules) -> String {
         ["permissions".into(), rules.permissions.to_string()],
         ["merge".into(), format!("{}, by {}", rules.merge, rules.method)],
     ]);
+    rows.extend(pull::describe(rules).into_iter().map(|[key, value]| [key, shown(&value)]));
     table(["", ""], rows)
 }
 

@@ -99,7 +99,7 @@ async fn spawn(call: Call) -> Result<Reply> {
     let id = call.engine.change(|model| {
         let id = model.add_seat(NewSeat { name, workspace, parent, role, program, agent, cwd, task: None, prompt })?;
         size.zip(model.canvas_mut(workspace)).into_iter().for_each(|(size, canvas)| canvas.set_pty_size(id, size));
-        Ok(id)
+        Ok::<_, Error>(id)
     })?;
     call.engine.set_seat_environment(id, origin.env.clone());
     started(&call, id).await.inspect_err(|_| call.engine.change(|model| model.close(id, Ending::HangUp)))

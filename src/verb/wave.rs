@@ -32,6 +32,7 @@ pub(super) fn lane_json(model: &Model, task: &Task) -> Value {
         "verifier": name(lane.verifier),
         "worktree": lane.base.as_ref().map(|_| &lane.worktree),
         "branch": lane.branch,
+        "pull_request": lane.proposal.as_ref().and_then(|proposal| proposal.url.as_ref()),
         "round": lane.round,
         "commit": handed_in.map(|handed_in| &handed_in.commit),
         "diff": handed_in.map(|handed_in| handed_in.diff),

@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod crew;
+pub mod github;
 pub mod model_server;
 pub mod person;
 pub mod plans;
