@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use crate::support::agents::RealCrew;
-use crate::support::eventually;
 use crate::support::model_server::Step::*;
 use crate::support::model_server::{Step, Turn, Vendor};
+use crate::support::{eventually, finish, is_running};
 
 /// Makes two tests of each behaviour, one for each agent.
 macro_rules! for_each_agent {
@@ -33,6 +33,7 @@ for_each_agent!(
     a_message_waits_out_a_permission_dialog,
     a_message_waits_for_a_draft_and_for_a_menu,
     esc_ends_a_turn,
+    a_message_arrives_whole_after_the_server_has_crashed,
     a_cleared_conversation_keeps_its_tokens,
     a_rate_limit_is_neither_work_nor_a_reply,
     tokens_count_once_through_sub_agents_compaction_and_resume,
@@ -185,6 +186,17 @@ fn esc_ends_a_turn(agent: &str) {
     crew.ok(&["keys", "a", "Escape"]);
     crew.wait_for_status("a", "idle");
     assert_eq!(crew.ask("a", "Next"), "heard Next");
+}
+
+fn a_message_arrives_whole_after_the_server_has_crashed(agent: &str) {
+    let crew = seated(agent, "Hello");
+    crew.reply("a");
+    let server = crew.json(&["server", "status"])["pid"].to_string();
+    finish(crew.program("kill", &["-9", &server]).spawn().unwrap()).ok();
+    eventually(|| if is_running(&server) { Err("the server runs") } else { Ok(()) });
+    assert_eq!(crew.ask("a", "One\nTwo"), "heard Two");
+    assert_eq!(crew.prompts(), ["Hello", "One\nTwo"]);
+    crew.assert_tokens_match();
 }
 
 fn a_rate_limit_is_neither_work_nor_a_reply(agent: &str) {

@@ -13,7 +13,7 @@ use tokio::task::{spawn_blocking, spawn_local};
 use super::Engine;
 use super::pane::Process;
 use crate::keeper::{News, Order};
-use crate::model::{Ending, Exit, SeatId};
+use crate::model::{Ending, Exit, Seat, SeatId};
 use crate::wire::AsyncLink;
 use crate::{log, system};
 
@@ -57,6 +57,11 @@ impl Engine {
         let held: Vec<_> = seats.iter().filter_map(is_held).collect();
         self.change(|model| model.recover(&held));
         seats.into_iter().for_each(|(news, pty)| self.hear(news, pty));
+        // An agent asks for bracketed pastes only as it starts. Without them, each line would be a message.
+        let is_built_in = |seat: &&Seat| seat.agent.as_ref().is_some_and(|agent| agent.reports) && seat.pid.is_some();
+        for pane in self.model().seats.iter().filter(is_built_in).filter_map(|seat| self.pane(seat.id)) {
+            pane.terminal.borrow_mut().feed(b"\x1b[?2004h");
+        }
     }
 
     pub(super) async fn serve_keeper(self, mut link: AsyncLink, mut orders: mpsc::UnboundedReceiver<Order>) {
