@@ -77,7 +77,9 @@ fn a_broken_config_names_its_line_and_the_likely_key() {
 #[test]
 fn files_saved_on_windows_read_like_clean_ones() {
     let crew = Crew::new();
-    crew.configure("\u{feff}history_lines = 50\r\n\r\n");
+    crew.configure("\u{feff}History_Lines = 50\r\n\r\n");
+    crew.write(".seatmux/project.toml", "\u{feff}Merge = \"Auto\"\r\n");
+    assert_eq!(crew.json(&["trust", "--yes"])["rules"]["merge"], "auto");
     crew.write("plan.md", "\u{feff}## a: A\r\n- paths: x\r\n\r\n## b: B\r\n* After: a\r\n");
     assert_eq!(crew.json(&["wave", "plan", "plan.md"])["waves"], json!([["a"], ["b"]]));
 }

@@ -156,7 +156,9 @@ impl Agents {
 
     pub fn get(&self, name: &str) -> Result<&Agent> {
         let names = self.iter().map(|agent| agent.name.as_str());
-        self.iter().find(|agent| agent.name == name).ok_or_else(|| Error::unknown("agent", name, names))
+        self.iter()
+            .find(|agent| agent.name.eq_ignore_ascii_case(name))
+            .ok_or_else(|| Error::unknown("agent", name, names))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Agent> {

@@ -8,6 +8,8 @@ use serde::de::DeserializeOwned;
 use crate::model::{Context, Error, ErrorKind, Result, likeliest};
 
 const LARGEST_FILE: u64 = 16 << 20;
+/// Each costs one more reading of the file.
+const MOST_CASES_MENDED: usize = 100;
 
 /// The file's text with plain line ends and no byte order mark, or `None` if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
@@ -27,18 +29,32 @@ pub fn error_at(path: &Path, line: usize, message: impl std::fmt::Display) -> Er
     ErrorKind::Invalid.because(format!("{}:{line}: {message}", path.display()))
 }
 
+/// A key or a keyword may be in any letter case.
 pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
-    toml::from_str(text).map_err(|error| {
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        let line = before.matches('\n').count() + 1;
+    let mut text = text.to_owned();
+    let mut mended = 0;
+    loop {
+        let error = match toml::from_str(&text) {
+            Ok(parsed) => return Ok(parsed),
+            Err(error) => error,
+        };
+        let span = error.span().unwrap_or_default();
+        let line = text.get(..span.start).unwrap_or_default().matches('\n').count() + 1;
         // serde words it as: unknown field `typed`, expected one of `a`, `b`
         let mut quoted = error.message().split('`').skip(1).step_by(2);
         let slip = quoted.next().filter(|_| error.message().starts_with("unknown "));
-        match slip.and_then(|typed| Some((typed, likeliest(typed, quoted)?))) {
-            Some((typed, meant)) => {
-                error_at(path, line, format!("`{typed}` is not known here")).hint(format!("did you mean `{meant}`?"))
+        let Some((typed, meant)) = slip.and_then(|typed| Some((typed, likeliest(typed, quoted)?))) else {
+            return Err(error_at(path, line, error.message().trim()));
+        };
+        match text.get(span.clone()).and_then(|written| written.find(typed)) {
+            Some(at) if typed.eq_ignore_ascii_case(meant) && mended < MOST_CASES_MENDED => {
+                text.replace_range(span.start + at..span.start + at + typed.len(), meant);
+                mended += 1;
             }
-            None => error_at(path, line, error.message().trim()),
+            _ => {
+                return Err(error_at(path, line, format!("`{typed}` is not known here"))
+                    .hint(format!("did you mean `{meant}`?")));
+            }
         }
-    })
+    }
 }

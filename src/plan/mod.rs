@@ -70,7 +70,8 @@ impl Plan {
     }
 
     fn read(file: &Path, text: &str) -> Result<Self> {
-        let mut plan = parse::parse(file, text)?;
+        // Text copied from a web page has no-break spaces, after which `##` is no heading.
+        let mut plan = parse::parse(file, &text.replace('\u{a0}', " "))?;
         plan.resolve_order()?;
         Ok(plan)
     }

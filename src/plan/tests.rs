@@ -58,6 +58,7 @@ fn keys_read_the_same_however_they_are_dressed() {
         ("- paths: db/**", "Paths: `db/**`"),
         ("- agent: codex", "- AGENT: Codex"),
         ("## cart:", "## **cart**:"),
+        ("## cart:", "##\u{a0}cart:"),
     ] {
         assert_eq!(read(&PLAN.replace(plain, dressed)), read(PLAN), "{dressed}");
     }

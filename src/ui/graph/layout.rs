@@ -46,9 +46,15 @@ impl Diagram {
             let level = |stop: Stop| sources(stop).iter().map(|node| before[node]).min().unwrap_or(0);
             let mut stops: Vec<_> = here.chain(passing).map(|stop| (level(stop), stop)).collect();
             stops.sort();
-            // Each sits level with its first source if there is room.
+            // Each sits level with its first source if there is room, and never where a stranger's wire would seem to reach it.
+            let leaving: BTreeMap<_, _> =
+                before.iter().filter(|(node, _)| reach[**node] >= depth).map(|(node, y)| (*y, *node)).collect();
             let mut free = 0;
-            stops.iter_mut().for_each(|(y, _)| (*y, free) = ((*y).max(free), (*y).max(free) + 2));
+            for (y, stop) in &mut stops {
+                let is_clear = |y: &usize| leaving.get(y).is_none_or(|node| sources(*stop).contains(node));
+                *y = ((*y).max(free)..).find(is_clear).unwrap_or(free);
+                free = *y + 2;
+            }
             let mut fans = BTreeMap::<usize, Vec<usize>>::new();
             stops.iter().for_each(|&(y, stop)| {
                 sources(stop).into_iter().for_each(|source| fans.entry(source).or_default().push(y))

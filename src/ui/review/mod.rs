@@ -21,9 +21,9 @@ use crate::config::theme::Tone;
 use crate::model::{Result, Task, TaskId};
 use crate::verb::Command;
 
-const FACTS_WIDTH: u16 = 38;
+const FACTS_WIDTH: u16 = 44;
 /// In a narrower box the facts go above the change.
-const SIDE_BY_SIDE: u16 = 100;
+const SIDE_BY_SIDE: u16 = 110;
 const SIDE_STEP: usize = 20;
 
 pub struct Review {
@@ -104,8 +104,7 @@ impl Review {
                 let tone = if shown.kind == Kind::Removed { Tone::Bad } else { *tone };
                 Some(sheet.span(tone, shown.text.get(range.start.max(start)..range.end)?))
             });
-        let code = Line::from_iter(pieces);
-        sheet.left(after(area, gutter.width), if shown.kind == Kind::Same { code.dim() } else { code });
+        sheet.left(after(area, gutter.width), Line::from_iter(pieces));
     }
 
     /// `file:line`, as far as the selected row has them.
