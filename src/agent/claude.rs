@@ -31,7 +31,8 @@ pub struct Claude;
 
 impl Dialect for Claude {
     fn arguments(&self, launch: &Launch, hook_command: &str) -> Result<Vec<String>> {
-        let (settings, typed) = take_settings(launch)?;
+        let (mut settings, typed) = take_settings(launch)?;
+        super::limits::overhear_status_line(&mut settings, launch);
         let settings = with_hooks(settings, hook_command)
             .ok_or_else(|| ErrorKind::Invalid.because("--settings must be a JSON object, with a list for each hook"))?;
         let server = json!({

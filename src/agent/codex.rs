@@ -67,7 +67,8 @@ impl Dialect for Codex {
             cached_for_an_hour: 0,
         });
         let fill = Fill { used: None, window: payload.info.and_then(|info| info.model_context_window) };
-        Some(Entry { used, reply: payload.last_agent_message, fill })
+        let limits = super::limits::in_rollout(&payload.rate_limits);
+        Some(Entry { used, reply: payload.last_agent_message, fill, limits })
     }
 
     /// The rollouts of the same day and of later ones. They lie in `sessions/YEAR/MONTH/DAY/`.
@@ -143,6 +144,7 @@ struct Payload {
     model: Option<String>,
     usage: Option<Usage>,
     info: Option<Info>,
+    rate_limits: Value,
     last_agent_message: Option<String>,
 }
 

@@ -6,6 +6,7 @@ mod codex;
 mod definition;
 mod hook;
 mod launch;
+mod limits;
 mod price;
 pub mod shell;
 #[cfg(test)]
@@ -22,6 +23,7 @@ pub use channel::Controls;
 use definition::Definition;
 pub use definition::Override;
 pub use launch::{Invocation, Launch};
+pub use limits::limits_in_status_line;
 pub use price::{Price, Prices};
 use transcript::Entry;
 pub use transcript::{News, Transcript};

@@ -1,6 +1,7 @@
 //! List prices of models, from assets/prices.toml and the user's config.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::Deserialize;
 
@@ -15,6 +16,8 @@ pub struct Price {
     cache_read: Option<f64>,
     cache_write: Option<f64>,
     cache_write_1h: Option<f64>,
+    /// How long its vendor keeps a prompt in the cache, at the least.
+    cache_minutes: Option<u16>,
     /// The length of prompt, in tokens, past which the whole request has the `long` price.
     long_above: Option<u64>,
     long: Option<Box<Price>>,
@@ -30,21 +33,39 @@ impl Prices {
         Self(prices)
     }
 
+    fn of(&self, model: &str) -> Option<&Price> {
+        self.0.get(model).or_else(|| self.0.get(undated(model)?))
+    }
+
+    pub(super) fn cache_life(&self, model: &str) -> Option<Duration> {
+        self.of(model)?.cache_minutes.map(|minutes| Duration::from_mins(minutes.into()))
+    }
+
+    /// The price of many requests, if none had a long prompt or was cached for an hour.
+    pub fn usual_cost(&self, model: &str, tokens: Tokens) -> Option<f64> {
+        Some(self.of(model)?.cost(tokens, 0))
+    }
+
     /// The price of one request, of whose cache writes `cached_for_an_hour` are kept that long.
     pub(super) fn cost(&self, model: &str, tokens: Tokens, cached_for_an_hour: u64) -> Option<f64> {
-        let usual = self.0.get(model).or_else(|| self.0.get(undated(model)?))?;
+        let usual = self.of(model)?;
         let prompt = Tokens { output: 0, ..tokens }.total();
         let price = usual.long.as_deref().filter(|_| usual.long_above.is_some_and(|most| prompt > most));
-        let price = price.unwrap_or(usual);
-        let cache_write = price.cache_write.unwrap_or(price.input);
+        Some(price.unwrap_or(usual).cost(tokens, cached_for_an_hour))
+    }
+}
+
+impl Price {
+    fn cost(&self, tokens: Tokens, cached_for_an_hour: u64) -> f64 {
+        let cache_write = self.cache_write.unwrap_or(self.input);
         let parts = [
-            (tokens.input, price.input),
-            (tokens.output, price.output),
-            (tokens.cache_read, price.cache_read.unwrap_or(price.input)),
+            (tokens.input, self.input),
+            (tokens.output, self.output),
+            (tokens.cache_read, self.cache_read.unwrap_or(self.input)),
             (tokens.cache_write.saturating_sub(cached_for_an_hour), cache_write),
-            (cached_for_an_hour, price.cache_write_1h.unwrap_or(cache_write)),
+            (cached_for_an_hour, self.cache_write_1h.unwrap_or(cache_write)),
         ];
-        Some(parts.iter().map(|(count, price)| *count as f64 * price).sum::<f64>() / 1e6)
+        parts.iter().map(|(count, price)| *count as f64 * price).sum::<f64>() / 1e6
     }
 }
 

@@ -4,11 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use jiff::Timestamp;
 
 use super::{Dialect, Prices};
-use crate::model::{Fill, Request, Time, Tokens};
+use crate::model::{Fill, Limit, Request, Time, Tokens};
+
+const HOUR: Duration = Duration::from_secs(60 * 60);
 
 /// What a transcript has gained since it was last read. `None` means no news of that.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -17,6 +20,8 @@ pub struct News {
     pub fill: Fill,
     pub model: Option<String>,
     pub reply: Option<String>,
+    pub warm_until: Option<Time>,
+    pub limits: Vec<Limit>,
 }
 
 /// What one line says.
@@ -25,6 +30,7 @@ pub(super) struct Entry {
     pub used: Option<Used>,
     pub reply: Option<String>,
     pub fill: Fill,
+    pub limits: Vec<Limit>,
 }
 
 /// A request as an agent records it.
@@ -55,12 +61,21 @@ pub struct Transcript {
     /// Neighbours that are known to be other conversations.
     strangers: BTreeSet<PathBuf>,
     model: String,
+    /// Its last write to the cache was for an hour. A read renews that.
+    caches_for_an_hour: bool,
 }
 
 impl Transcript {
     pub(super) fn new(dialect: Option<&'static dyn Dialect>, path: &Path) -> Self {
         let offsets = BTreeMap::from([(path.to_owned(), 0)]);
-        Self { dialect, path: path.to_owned(), offsets, strangers: BTreeSet::new(), model: String::new() }
+        Self {
+            dialect,
+            path: path.to_owned(),
+            offsets,
+            strangers: BTreeSet::new(),
+            model: String::new(),
+            caches_for_an_hour: false,
+        }
     }
 
     /// Reads the whole lines that were added since the last call. A file that is not there yet has none.
@@ -73,10 +88,18 @@ impl Transcript {
         let (own, others): (Vec<_>, Vec<_>) = offsets.iter_mut().partition(|(path, _)| **path == self.path);
         for (path, offset) in own {
             follow(path, offset, |line| {
-                let Some(Entry { used, reply, fill }) = dialect.entry(line) else { return };
+                let Some(Entry { used, reply, fill, limits }) = dialect.entry(line) else { return };
+                if let Some(writer) = used.as_ref().filter(|used| used.tokens.cache_write > 0) {
+                    self.caches_for_an_hour = writer.cached_for_an_hour > 0;
+                }
                 let request = used.map(|used| used.priced(prices, &self.model));
                 if let Some(request) = &request {
                     self.model.clone_from(&request.model);
+                    let life = if self.caches_for_an_hour { Some(HOUR) } else { prices.cache_life(&request.model) };
+                    news.warm_until = life.map(|life| request.at.plus(life));
+                }
+                if !limits.is_empty() {
+                    news.limits = limits;
                 }
                 news.reply = reply.or(news.reply.take());
                 news.fill.window = fill.window.or(news.fill.window);

@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 use tokio::sync::Mutex;
 use tokio::task::{spawn_blocking, spawn_local};
 
-use super::{Engine, Pane};
+use super::{Engine, Pane, now};
 use crate::agent::Transcript;
 use crate::log;
-use crate::model::{Context, HookEvent, Result, SeatId};
+use crate::model::{Context, Count, HookEvent, Result, SeatId, Time, headline};
+use crate::store::Spender;
 
 const COUNT_EVERY: Duration = Duration::from_millis(500);
 /// How long after the end of a turn its reply may take to reach the transcript, and how often to look for it.
@@ -18,6 +19,7 @@ const RECORDING_TIME: Duration = Duration::from_secs(1);
 const LOOK_AGAIN: Duration = Duration::from_millis(25);
 /// A transcript's times may be rounded.
 const CLOCK_SLACK: Duration = Duration::from_secs(1);
+const TURN_TEXT: usize = 80;
 
 #[derive(Default)]
 pub struct Counter {
@@ -27,12 +29,19 @@ pub struct Counter {
     told: RefCell<Option<(String, Instant)>>,
     /// The transcript's last reply in this turn.
     recorded: RefCell<Option<String>>,
+    /// The turns that have begun since the last count, each with the start of its message.
+    turns: RefCell<Vec<(Time, String)>>,
+    /// The next count is the first of another conversation.
+    has_moved: Cell<bool>,
 }
 
 impl Counter {
     pub fn hear(&self, event: &HookEvent) {
         match event {
-            HookEvent::Prompted { .. } => drop((self.told.take(), self.recorded.take())),
+            HookEvent::Prompted { text, .. } => {
+                drop((self.told.take(), self.recorded.take()));
+                self.turns.borrow_mut().push((now(), headline(text, TURN_TEXT)));
+            }
             HookEvent::Stopped { reply } => drop(self.told.replace(Some((reply.clone(), Instant::now())))),
             _ => {}
         }
@@ -87,24 +96,40 @@ impl Engine {
         let is_new = |(path, _): &(PathBuf, _)| following.as_ref().is_none_or(|(followed, _)| followed != path);
         let wanted = wanted.filter(is_new);
         // A conversation that was left is read to its end first.
-        for (path, transcript) in following.take().into_iter().chain(wanted) {
+        for (nth, (path, transcript)) in following.take().into_iter().chain(wanted).enumerate() {
+            counter.has_moved.set(nth > 0);
             *following = Some((path, self.read_transcript(seat, counter, transcript).await?));
         }
         Ok(())
     }
 
-    async fn read_transcript(&self, seat: SeatId, counter: &Counter, mut transcript: Transcript) -> Result<Transcript> {
+    async fn read_transcript(&self, id: SeatId, counter: &Counter, mut transcript: Transcript) -> Result<Transcript> {
         let prices = self.settings().prices.clone();
         let reading = spawn_blocking(move || transcript.read(&prices).map(|news| (news, transcript)));
         let (mut news, transcript) = reading.await.cannot("read a transcript")?.cannot("read a transcript")?;
         counter.recorded.replace_with(|last| news.reply.take().or(last.take()));
-        let Some(started) = self.model().any_seat(seat).map(|seat| seat.started) else { return Ok(transcript) };
+        let known = self.model().any_seat(id).map(|seat| {
+            (Spender { seat: id, name: seat.name.clone(), workspace: seat.workspace, task: seat.task }, seat.started)
+        });
+        let Some((spender, started)) = known else { return Ok(transcript) };
         // What a conversation spent before it came to this seat is not the seat's.
         news.requests.retain(|request| request.at.plus(CLOCK_SLACK) >= started);
-        let spend = if news.requests.is_empty() { None } else { Some(self.store.count(seat, news.requests).await?) };
-        if spend.is_some() || news.fill != Default::default() {
-            self.change(|model| model.counted(seat, spend, news.fill, news.model));
+        let (turns, has_spent) = (counter.turns.take(), !news.requests.is_empty());
+        let mut spend = None;
+        if has_spent || !turns.is_empty() {
+            spend = Some(self.store.count(spender, turns, news.requests).await?).filter(|_| has_spent);
         }
+        let starts_afresh = counter.has_moved.take();
+        let count = Count { spend, fill: news.fill, model: news.model, warm_until: news.warm_until, starts_afresh };
+        if has_spent {
+            self.count_today().await?;
+        }
+        self.change(|model| {
+            model.limited(id, news.limits);
+            if count != Count::default() {
+                model.counted(id, count);
+            }
+        });
         Ok(transcript)
     }
 }

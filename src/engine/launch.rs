@@ -108,7 +108,8 @@ impl Engine {
             (Program::Command(argv), _) => Invocation { argv: argv.clone(), env: Vec::new() },
             (Program::Agent, Some(hired)) => {
                 let agent = settings.agents.get(&hired.name)?;
-                let prompt = self.model().first_turn(seat.id).map(|turn| turn.text.clone());
+                let prompt =
+                    self.model().first_turn(seat.id).filter(|_| !seat.meter.held).map(|turn| turn.text.clone());
                 let prompt =
                     prompt.filter(|text| agent.takes_prompt() && text.len() < LONGEST_ARGUMENT && !text.contains('\0'));
                 has_turn = prompt.is_some();

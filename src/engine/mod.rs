@@ -18,6 +18,7 @@ mod pump;
 mod review;
 mod script;
 mod settings;
+mod spending;
 mod watch;
 
 use std::cell::{Cell, Ref, RefCell};
@@ -35,6 +36,7 @@ pub use self::audit::{Audit, Audited};
 pub use self::launch::{hire, is_installed};
 pub use self::pane::Pane;
 pub use self::process::Inheritance;
+pub use self::spending::{Estimate, Grouping, Share, local, midnight};
 pub use self::watch::{News, Watcher};
 use crate::keeper::Order;
 use crate::model::*;
@@ -124,6 +126,7 @@ impl Engine {
         spawn_local(engine.clone().beat());
         spawn_local(engine.clone().watch_for_overlap());
         spawn_local(engine.clone().follow_config());
+        spawn_local(engine.clone().renew_daily());
         Ok((engine, inheritance.listener))
     }
 

@@ -101,7 +101,7 @@ macro_rules! stored_tables {
 }
 
 stored_tables!(
-    workspaces: WorkspaceId, seats: SeatId, former: SeatId, turns: TurnId,
+    budgets: BudgetId, workspaces: WorkspaceId, seats: SeatId, former: SeatId, turns: TurnId,
     waves: WaveId, tasks: TaskId, questions: QuestionId, projects: ProjectId
 );
 

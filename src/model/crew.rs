@@ -133,6 +133,7 @@ impl Model {
             conversation: None,
             spend: None,
             fill: Fill::default(),
+            meter: Meter::default(),
         };
         self.join(seat);
         self.record_seat(id, "spawned", role.to_string());
@@ -168,6 +169,7 @@ impl Model {
         if let Some(prompt) = prompt {
             self.queue_turn(id, prompt);
         }
+        self.reckon();
         self.effects.push(Effect::Start(id));
     }
 
@@ -217,6 +219,7 @@ impl Model {
             self.former.insert(id, seat);
             self.seats.unsettle(id);
         }
+        self.reckon();
         let surplus = self.former.iter().len().saturating_sub(MOST_FORMER_SEATS);
         for oldest in self.former.iter().take(surplus).map(|seat| seat.id).collect::<Vec<_>>() {
             self.former.remove(oldest);
@@ -288,6 +291,7 @@ impl Model {
         (seat.agent, seat.evidence, seat.conversation, seat.reply) = (Some(agent), Evidence::at_start(), None, None);
         // What was meant for the shell is no prompt for the agent.
         self.drop_turns(id);
+        self.reckon();
     }
 
     pub fn agent_left(&mut self, id: SeatId) {
@@ -297,16 +301,7 @@ impl Model {
         // A shell would run them as commands.
         self.drop_turns(id);
         self.record_seat(id, "became", "shell");
-    }
-
-    /// What the seat's transcript says now. It may come after the seat was stopped.
-    pub fn counted(&mut self, id: SeatId, spend: Option<Spend>, fill: Fill, model: Option<String>) {
-        let Some(seat) = self.seats.edit(id).or_else(|| self.former.edit(id)) else { return };
-        seat.spend = spend.or(seat.spend);
-        if let Some(agent) = &mut seat.agent {
-            seat.fill = Fill { used: fill.used.or(seat.fill.used), window: fill.window.or(seat.fill.window) };
-            agent.model = agent.model.take().or(model);
-        }
+        self.reckon();
     }
 }
 

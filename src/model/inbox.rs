@@ -32,12 +32,16 @@ pub enum Need {
     Approval,
     /// A dialog is open in the seat's pane.
     Permission,
+    /// A budget is spent.
+    Budget,
     Question,
     Blocked,
     Failed,
     Merge,
     /// A builder has ended its turn without handing in.
     Idle,
+    /// A budget is nearly spent.
+    Warning,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -59,6 +63,7 @@ impl Model {
         let seats = self.seats.iter().filter_map(|seat| self.seat_item(seat));
         let lanes = self.tasks.iter().filter(|task| !self.lead_will_merge(task)).filter_map(lane_item);
         let mut items: Vec<_> = questions.chain(seats).chain(lanes).collect();
+        items.extend(self.budgets.iter().filter_map(|budget| self.budget_item(budget)));
         items.sort_by_key(|item| (item.kind, item.id));
         items
     }
@@ -82,6 +87,7 @@ impl Model {
             (Some(dialog), _) => (Need::Permission, dialog.into()),
             // The lane's own item speaks for a builder or verifier that has gone.
             _ if seat.agent.is_none() || seat.exit.is_some() && task.is_some() => return None,
+            _ if seat.is_held_up() => return None,
             (_, Some(trouble)) => (Need::Failed, trouble),
             _ if seat.role == Role::Builder && task.is_some_and(Task::is_with_builder) && seat.is_done() => {
                 let has_stopped = seat.speaks_for_itself() && !self.is_asking(seat.id);
@@ -135,6 +141,7 @@ impl Model {
                 self.answer_question(QuestionId(id), option.unwrap_or(text));
                 Ok(())
             }
+            (Need::Budget | Need::Warning, ..) => self.answer_budget(BudgetId(id), option.unwrap_or(text)),
             (Need::Merge, Some(task), Some(MERGE)) => self.merge(task, actor, None),
             (Need::Blocked, Some(task), Some(CANCEL)) => self.cancel(task),
             (Need::Blocked, Some(task), _) => self.retry(task, option.is_none().then_some(text)),

@@ -7,6 +7,7 @@ pub mod canvas;
 
 mod access;
 pub mod brief;
+mod budget;
 mod builder;
 mod change;
 mod crew;
@@ -34,6 +35,7 @@ mod wave;
 mod workspace;
 
 pub use access::*;
+pub use budget::*;
 pub use change::*;
 pub use crew::*;
 pub use error::*;
@@ -68,6 +70,7 @@ pub struct Model {
     pub waves: Table<WaveId, Wave>,
     pub tasks: Table<TaskId, Task>,
     pub questions: Table<QuestionId, Question>,
+    pub budgets: Table<BudgetId, Budget>,
     pub projects: Table<ProjectId, Project>,
     /// One counter serves all kinds, so an inbox item can carry the id of its cause.
     last_id: u32,

@@ -82,7 +82,7 @@ impl Model {
         let stages: HashMap<_, _> =
             self.tasks.iter().filter(counts).map(|task| ((task.workspace, task.planned_name()), task.stage)).collect();
         let mut startable = Vec::new();
-        for task in self.tasks.iter().filter(|task| task.stage == Stage::Queued) {
+        for task in self.tasks.iter().filter(|task| task.stage == Stage::Queued && !self.budget_holds(task)) {
             if startable.len() == free {
                 break;
             }

@@ -36,6 +36,7 @@ pub struct Seat {
     /// `None` until a transcript says.
     pub spend: Option<Spend>,
     pub fill: Fill,
+    pub meter: Meter,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -110,6 +110,7 @@ impl Seat {
         match (&self.exit, self.dialog(), &self.evidence.failure) {
             (Some(exit), ..) => (!exit.is_success()).then(|| exit.to_string()),
             (_, Some(dialog), _) => Some(dialog.into()),
+            _ if self.is_held_up() => Some("a budget is spent, so its next turn waits for the person".into()),
             (.., Some(failure)) if self.queue.is_empty() && self.status() != Status::Working => {
                 Some(failure.reason.clone())
             }

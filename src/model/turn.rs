@@ -124,7 +124,7 @@ impl Model {
         let is_overdue = activity == Status::Idle && self.receipt_due(id).is_some_and(|due| due <= self.now);
         let is_bare = seat.agent.is_none() && !seat.speaks_for_itself();
         match progress {
-            Progress::Queued if seat.is_at_prompt() => {
+            Progress::Queued if seat.is_at_prompt() && !seat.meter.held => {
                 self.set_progress(id, Progress::Typed { at: self.now, retries: 0 });
                 self.effects.push(Effect::Deliver { seat: id, turn });
             }

@@ -10,6 +10,7 @@ use std::sync::mpsc;
 use rusqlite::{Connection, params};
 use tokio::sync::oneshot;
 
+pub use self::requests::{QUARTER_HOUR, Selection, Spender};
 use crate::model::{Context, Entry, Model, Result, Row, Time};
 
 type Job = Box<dyn FnOnce(&mut Database) + Send>;

@@ -1,10 +1,10 @@
-//! Verbs that only look: at the seats, their screens, their tokens and the ledger.
+//! Verbs that only look: at the seats, their screens and the ledger.
 
 use serde_json::{Value, json};
 
 use super::format::{UNKNOWN, table};
 use super::*;
-use crate::engine::now;
+use crate::engine::{local, now};
 use crate::model::*;
 use crate::store::LedgerFilter;
 
@@ -14,9 +14,6 @@ pub const VERBS: &[Verb] = &[
         Param::positional("seat", Kind::Seat, "The seat"),
         Param::flag("history", "Its history too, with wrapped lines joined"),
     ]),
-    Verb::server("usage", "Show each seat's tokens and list price, stopped seats too", Who::Anyone, |call| {
-        Box::pin(usage(call))
-    }),
     Verb::server("ledger", "Show the record of what happened", Who::Anyone, |call| Box::pin(ledger(call))).with(&[
         Param::named("task", Kind::Task, "Only this task's entries"),
         Param::named("seat", Kind::Seat, "Only this seat's entries"),
@@ -48,6 +45,7 @@ pub(super) fn seat_json(engine: &Engine, model: &Model, seat: &Seat) -> Value {
         "tokens": seat.spend.map(|spend| spend.tokens),
         "cost": seat.spend.and_then(Spend::cost),
         "context_percent": seat.fill.percent(),
+        "warm_seconds": seat.warm_for(now()).map(|left| left.as_secs()),
     })
 }
 
@@ -65,11 +63,21 @@ async fn list(call: Call) -> Result<Reply> {
             seat.status().to_string(),
             known(seat.spend.map(|spend| tokens(spend.tokens.total()))),
             known(seat.fill.percent().map(|percent| format!("{percent}%"))),
+            known(seat.warm_for(now()).map(warmth)),
             known(seat.spend.map(dollars)),
         ]
     });
-    let text = table(["SEAT", "WORKSPACE", "ROLE", "AGENT", "STATUS", ">TOKENS", ">CONTEXT", ">COST"], rows);
+    let text =
+        table(["SEAT", "WORKSPACE", "ROLE", "AGENT", "STATUS", ">TOKENS", ">CONTEXT", ">WARM", ">LIST PRICE"], rows);
     Ok(Reply::new(json, if tree.is_empty() { "No seats. Run `seatmux`, or `seatmux spawn`." } else { &text }))
+}
+
+fn warmth(left: std::time::Duration) -> String {
+    match left.as_secs() {
+        0 => "cold".into(),
+        seconds @ ..60 => format!("{seconds}s"),
+        seconds => format!("{}m", seconds / 60),
+    }
 }
 
 async fn read(call: Call) -> Result<Reply> {
@@ -78,25 +86,6 @@ async fn read(call: Call) -> Result<Reply> {
     let pane = call.engine.pane(seat.id).ok_or_else(|| ErrorKind::NotFound.because("that seat is gone"))?;
     let text = if call.args.flag("history") { pane.terminal().full_text() } else { pane.terminal().screen_text() };
     Ok(Reply::new(json!({ "name": seat.name, "text": text }), text))
-}
-
-async fn usage(call: Call) -> Result<Reply> {
-    let model = call.engine.model();
-    let mut seats: Vec<_> =
-        model.seats.iter().chain(model.former.iter()).filter_map(|seat| Some((seat, seat.spend?))).collect();
-    seats.sort_by_key(|(seat, _)| (seat.workspace, seat.id));
-    let total: Spend = seats.iter().map(|(_, spend)| *spend).sum();
-    let row = |name: &str, workspace: &str, spend: Spend| {
-        let Tokens { input, output, cache_read, cache_write } = spend.tokens;
-        let [input, output, cache_read, cache_write] =
-            [input, output, cache_read, cache_write].map(|count| count.to_string());
-        [name.into(), workspace.into(), input, output, cache_read, cache_write, dollars(spend)]
-    };
-    let rows = seats.iter().map(|(seat, spend)| row(&seat.name, &model.workspaces[seat.workspace].name, *spend));
-    let headings = ["SEAT", "WORKSPACE", ">INPUT", ">OUTPUT", ">CACHE READ", ">CACHE WRITE", ">LIST PRICE"];
-    let text = table(headings, rows.chain([row("total", "", total)]));
-    let seats: Vec<_> = seats.iter().map(|(seat, _)| seat_json(&call.engine, &model, seat)).collect();
-    Ok(Reply::new(json!({ "seats": seats, "tokens": total.tokens, "cost": total.cost() }), text))
 }
 
 async fn ledger(call: Call) -> Result<Reply> {
@@ -108,12 +97,9 @@ async fn ledger(call: Call) -> Result<Reply> {
     let (since, most) = (since.unwrap_or_default(), call.args.parsed("last")?.unwrap_or(100));
     let entries = call.engine.store.ledger(LedgerFilter { workspace, task, seat, kind, since, most }).await?;
     let rows = entries.iter().map(|entry| {
-        let at = jiff::Timestamp::from_millisecond(entry.at.0)
-            .unwrap_or_default()
-            .to_zoned_datetime(jiff::tz::TimeZone::system());
         let subject = entry.seat.as_ref().or(entry.task.as_ref()).map_or("", String::as_str);
         [
-            at.strftime("%F %T").to_string(),
+            local(entry.at).strftime("%F %T").to_string(),
             format!("{}/{subject}", entry.workspace),
             entry.kind.clone(),
             headline(&entry.text, 100),

@@ -3,6 +3,7 @@
 //! Each family of verbs is one file, which holds its rows and the code that they run.
 
 mod adopt;
+mod budget;
 mod call;
 mod charter;
 mod command;
@@ -22,6 +23,7 @@ mod seat;
 mod spawn;
 mod system;
 mod turn;
+mod usage;
 mod wave;
 mod wave_finish;
 mod wave_start;
@@ -34,6 +36,7 @@ pub use self::format::{counted, dollars, tokens};
 pub use self::param::{Args, Kind, Param, Shape};
 pub use self::spawn::{SHELL, installed_agents};
 pub use self::system::guide;
+pub use self::usage::{describe_estimate, describe_limit};
 use crate::engine::Engine;
 use crate::model::{Actor, Error, ErrorKind, Result, Role};
 use crate::wire::Arguments;
@@ -42,6 +45,8 @@ const FAMILIES: &[&[Verb]] = &[
     spawn::VERBS,
     turn::VERBS,
     look::VERBS,
+    usage::VERBS,
+    budget::VERBS,
     seat::VERBS,
     plan::VERBS,
     wave_start::VERBS,
