@@ -82,7 +82,7 @@ impl Engine {
     pub(super) async fn check_lane(self, id: TaskId, commit: Commit) {
         let job = self.job(id).await;
         // Only the checks are cut short by a newer commit: git, cut short, leaves locks behind.
-        let outcome = match job.check_out(&commit).await.and(job.exhibit(&commit).await) {
+        let outcome = match job.bring_to_gate(&commit).await {
             Err(error) => Err(error),
             Ok(exhibit) => tokio::select! {
                 checks = job.check() => checks.map(|checks| (checks, exhibit)),
@@ -126,6 +126,10 @@ impl Job {
 
     async fn prepare(&self) -> Result<Commit> {
         let lane = &self.task.lane;
+        if self.charter.is_local {
+            std::fs::create_dir_all(lane.gate.parent().unwrap_or(&lane.gate)).cannot("make a folder for the log")?;
+            return Ok(Commit::in_place(0));
+        }
         self.git.add_worktree(&lane.worktree, &lane.branch, &self.git.mainline(&self.charter).await?).await?;
         self.git.copy_included(&lane.worktree).await?;
         self.git.tip(&lane.branch).await
@@ -147,7 +151,11 @@ impl Job {
         self.git.copy_included(&self.task.lane.gate).await.map(|()| gate)
     }
 
-    async fn exhibit(&self, commit: &Commit) -> Result<Exhibit> {
+    async fn bring_to_gate(&self, commit: &Commit) -> Result<Exhibit> {
+        if self.charter.is_local {
+            return Ok(Exhibit::default());
+        }
+        self.check_out(commit).await?;
         let from = match (self.task.contract.route, &self.task.lane.base) {
             (Route::Verify, Some(base)) => base.clone(),
             _ => self.git.mainline(&self.charter).await?,
@@ -164,8 +172,9 @@ impl Job {
     /// Runs set-up and checks on whatever the gate has checked out.
     pub async fn check(&self) -> Result<Checks> {
         let Rules { setup, checks, .. } = &self.charter.rules;
+        let checkout = if self.charter.is_local { &self.task.lane.worktree } else { &self.task.lane.gate };
         for command in setup.iter().chain(checks) {
-            if let Some(output) = self.run(command, &self.task.lane.gate).await? {
+            if let Some(output) = self.run(command, checkout).await? {
                 return Ok(Checks::Failed { command: command.clone(), output });
             }
         }

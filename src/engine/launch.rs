@@ -82,7 +82,7 @@ impl Engine {
         self.environments.borrow_mut().of_seats.insert(seat, cleaned(env));
     }
 
-    pub(super) fn environment(&self, workspace: WorkspaceId) -> Rc<Env> {
+    pub fn environment(&self, workspace: WorkspaceId) -> Rc<Env> {
         let environments = self.environments.borrow();
         environments.of_workspaces.get(&workspace).unwrap_or(&environments.of_server).clone()
     }

@@ -49,9 +49,28 @@ fn check_list(charter: &Charter) -> String {
     charter.rules.checks.iter().map(|check| format!("`{check}`")).collect::<Vec<_>>().join(", ")
 }
 
+pub(super) fn planner(task: &Task) -> String {
+    let comments = list(
+        "Comments so far:",
+        task.card.comments.iter().map(|comment| format!("- {}: {}", comment.author, comment.text)),
+    );
+    let ending = format!(
+        "Write the spec of this one task, and no plan file. Put questions to the person with `seatmux ask`. Then hand it in, and end your turn: \
+         `seatmux task set {} --status awaits-approval --text \"SPEC\" --criterion \"…\" --criterion \"…\" --paths PATH`",
+        task.name
+    );
+    paragraphs([contract(task), comments, ending])
+}
+
 pub fn builder(task: &Task, charter: &Charter) -> String {
     let checks =
         if charter.rules.checks.is_empty() { String::new() } else { format!(" It must pass {}.", check_list(charter)) };
+    if charter.is_local {
+        let ending = format!(
+            "Work right here, in the project's own folder.{checks} Then run `seatmux done \"SUMMARY\"`, and end your turn."
+        );
+        return paragraphs([framed(task, charter, Role::Builder), ending]);
+    }
     let work = match task.contract.route {
         Route::Investigate => {
             "This is an investigation: change no code. Hand in your whole report as the summary".into()

@@ -125,6 +125,7 @@ impl Model {
             {
                 self.close(builder, Ending::Everything);
             }
+            _ if task.has_ended() && self.seats.get(builder).is_none() => self.tasks.unsettle(id),
             _ => {}
         }
     }

@@ -63,8 +63,16 @@ impl Model {
         }
         match checks {
             Checks::Failed { command, output } => self.send_back(id, &format!("`{command}` failed"), &output),
+            _ if self.charter(&self.tasks[id]).is_local => self.done_in_place(id),
             Checks::Absent | Checks::Passed => self.review_or_verify(id),
         }
+    }
+
+    /// A local project's task has no commit to verify or merge.
+    fn done_in_place(&mut self, id: TaskId) {
+        let summary = self.hand_in_mut(id).map(|handed_in| handed_in.summary.clone());
+        self.tasks.edit(id).into_iter().for_each(|task| task.lane.report = summary.clone());
+        self.set_stage(id, Stage::Reported, None);
     }
 
     pub(super) fn seat_verifier(&mut self, id: TaskId) {
@@ -109,6 +117,14 @@ impl Model {
             }
         }
         self.owe_verdict(id, &ruling);
+        if let Some(Task { card, contract, .. }) = self.tasks.edit(id) {
+            let met = ruling.ticks.iter().filter(|tick| tick.is_met).map(|tick| tick.criterion);
+            card.ticked = if ruling.verdict == Verdict::Cosigned {
+                (1..=contract.criteria.len()).collect()
+            } else {
+                met.collect()
+            };
+        }
         match ruling.verdict {
             Verdict::Cosigned => self.cosigned(id),
             Verdict::NotVerified => self.verify_again(id, &ruling.reason),
@@ -131,6 +147,7 @@ impl Model {
         };
         let is_judging = task.stage == Stage::Verifying && task.lane.verifier == Some(id);
         match (seat.role, &seat.exit) {
+            (Role::Planner, _) => self.watch_planner(task.id, id),
             (Role::Builder, _) if task.lane.builder == Some(id) => self.watch_builder(task.id, id),
             (Role::Verifier, Some(exit)) if is_judging => {
                 self.verify_again(task.id, &format!("the verifier ended without a verdict ({exit})"));

@@ -32,6 +32,11 @@ ids!(ProjectId, WorkspaceId, SeatId, TurnId, TaskId, WaveId, QuestionId);
 pub struct Commit(pub String);
 
 impl Commit {
+    /// Stands for the files of a local project, as they are in this round.
+    pub fn in_place(round: u32) -> Self {
+        Self(format!("round {round}"))
+    }
+
     pub fn short(&self) -> &str {
         self.0.get(..7).unwrap_or(&self.0)
     }

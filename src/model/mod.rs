@@ -6,9 +6,11 @@
 pub mod canvas;
 
 mod access;
+mod board;
 pub mod brief;
 mod budget;
 mod builder;
+mod card;
 mod change;
 mod crew;
 mod error;
@@ -19,6 +21,7 @@ mod id;
 mod inbox;
 mod landing;
 mod name;
+mod project;
 mod pull;
 mod review;
 mod role;
@@ -35,7 +38,9 @@ mod wave;
 mod workspace;
 
 pub use access::*;
+pub use board::*;
 pub use budget::*;
+pub use card::*;
 pub use change::*;
 pub use crew::*;
 pub use error::*;
@@ -45,6 +50,7 @@ pub use id::*;
 pub use inbox::*;
 pub use landing::*;
 pub use name::*;
+pub use project::*;
 pub use pull::*;
 pub use review::*;
 pub use role::*;
@@ -75,6 +81,7 @@ pub struct Model {
     /// One counter serves all kinds, so an inbox item can carry the id of its cause.
     last_id: u32,
     now: Time,
+    chore: Option<Chore>,
     effects: Vec<Effect>,
     ledger: Vec<Entry>,
 }
@@ -94,7 +101,7 @@ impl Model {
                 self.drive_turns(seat);
                 self.watch_lane(seat);
             }
-            if !self.tasks.settle_all() {
+            if !(self.tasks.settle_all() | self.projects.settle_all()) {
                 return;
             }
             self.schedule();

@@ -1,5 +1,6 @@
 //! The one scheduler: a task starts when what it comes after is merged, no lane holds its paths, and a slot is free.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use super::*;
@@ -54,6 +55,7 @@ impl Model {
             self.open_lane(task);
             self.effects.push(Effect::Prepare(task));
         }
+        self.chore = self.find_chore();
     }
 
     pub(super) fn open_lane(&mut self, id: TaskId) {
@@ -64,44 +66,80 @@ impl Model {
     }
 
     fn open_lanes(&self) -> impl Iterator<Item = &Task> {
-        self.tasks.iter().filter(|task| !task.has_ended() && task.stage != Stage::Queued)
+        self.tasks.iter().filter(|task| !task.has_ended() && !matches!(task.stage, Stage::Queued | Stage::Backlog))
     }
 
     /// A lane that waits for a person frees its slot, but such lanes must not pile up.
     pub fn free_slots(&self) -> usize {
-        let waiting = self.open_lanes().filter(|task| matches!(task.stage, Stage::Cosigned | Stage::Blocked)).count();
+        let waiting = self
+            .open_lanes()
+            .filter(|task| matches!(task.stage, Stage::Cosigned | Stage::Blocked | Stage::AwaitingApproval))
+            .count();
         let working = self.open_lanes().filter(|task| task.stage != Stage::Paused).count() - waiting;
         if waiting < SLOTS { SLOTS.saturating_sub(working) } else { 0 }
     }
 
     fn startable(&self) -> Vec<TaskId> {
-        // A lane that stands still holds no paths, so it holds up only what comes after it.
-        let is_running = |task: &&Task| !matches!(task.stage, Stage::Blocked | Stage::Paused);
-        let (mut open, free) = (self.open_lanes().filter(is_running).collect::<Vec<_>>(), self.free_slots());
-        let counts = |task: &&Task| task.lane.copy_of.is_none() || task.stage != Stage::Cancelled;
-        let stages: HashMap<_, _> =
-            self.tasks.iter().filter(counts).map(|task| ((task.workspace, task.planned_name()), task.stage)).collect();
-        let mut startable = Vec::new();
-        for task in self.tasks.iter().filter(|task| task.stage == Stage::Queued && !self.budget_holds(task)) {
-            if startable.len() == free {
-                break;
-            }
-            let is_merged = |name| stages.get(&(task.workspace, name)).is_some_and(|stage| stage.is_success());
-            let collides = |other: &&Task| {
-                self.charter(other).repo == self.charter(task).repo
-                    && !task.is_copy_with(other)
-                    && paths_overlap(&other.contract.paths, &task.contract.paths)
-            };
-            if task.contract.after.iter().all(is_merged) && !open.iter().any(collides) {
-                open.push(task);
-                startable.push(task.id);
-            }
+        self.first_that_fit(self.tasks.iter().filter(|task| task.stage == Stage::Queued).collect(), self.free_slots())
+    }
+
+    pub(super) fn next_from_backlog(&self) -> Option<TaskId> {
+        let automatic = self.projects.iter().filter(|project| project.policy.is_automatic);
+        let automatic: HashSet<_> = automatic.map(|project| project.backlog).collect();
+        let is_wanted =
+            |task: &&Task| task.stage == Stage::Backlog && (task.card.is_wanted || automatic.contains(&task.wave));
+        let wanted = self.tasks.iter().filter(is_wanted).filter(|task| !task.card.is_unaccepted);
+        self.first_that_fit(wanted.collect(), self.free_slots().min(1)).pop()
+    }
+
+    /// The best `count` of `waiting` that can run beside the open lanes and each other.
+    fn first_that_fit<'a>(&'a self, mut waiting: Vec<&'a Task>, count: usize) -> Vec<TaskId> {
+        if count == 0 || waiting.is_empty() {
+            return Vec::new();
         }
-        startable
+        // A lane that stands still holds no paths, so it holds up only what comes after it.
+        let mut open: Vec<_> =
+            self.open_lanes().filter(|task| task.has_lane() && task.column() != Column::Blocked).collect();
+        let counts = |task: &&Task| task.lane.copy_of.is_none() || task.stage != Stage::Cancelled;
+        let stages =
+            || self.tasks.iter().filter(counts).map(|task| ((task.workspace, task.planned_name()), task.stage));
+        let (stages, rank) = (LazyCell::new(|| stages().collect::<HashMap<_, _>>()), self.ranking());
+        waiting.sort_by_cached_key(|task| rank(task));
+        let fits = |task: &&'a Task| {
+            let is_done = |name| stages.get(&(task.workspace, name)).is_some_and(|stage| stage.is_success());
+            let collides = |other: &&Task| {
+                let (ours, theirs) = (self.charter(task), self.charter(other));
+                let shares_files = || theirs.is_local || paths_overlap(&other.contract.paths, &task.contract.paths);
+                ours.repo == theirs.repo && !task.is_copy_with(other) && shares_files()
+            };
+            let fits =
+                task.contract.after.iter().all(is_done) && !self.budget_holds(task) && !open.iter().any(collides);
+            open.extend(fits.then_some(*task));
+            fits
+        };
+        waiting.into_iter().filter(fits).take(count).map(|task| task.id).collect()
+    }
+
+    /// Refuses to let `task` come after anything that comes after it.
+    pub fn check_no_cycle(&self, task: &Task, after: &[String]) -> Result<()> {
+        if after == task.contract.after {
+            return Ok(());
+        }
+        let open = self.tasks.iter().filter(|other| other.workspace == task.workspace && !other.has_ended());
+        let mut unvisited: HashMap<_, _> = open.map(|other| (&other.name, &other.contract.after)).collect();
+        let mut earlier: Vec<_> = after.iter().collect();
+        while let Some(name) = earlier.pop() {
+            if *name == task.name {
+                return Err(ErrorKind::Refused.because(format!("{name} would come after itself")));
+            }
+            earlier.extend(unvisited.remove(name).into_iter().flatten());
+        }
+        Ok(())
     }
 
     /// Runs again whatever a lane was waiting for when the server stopped.
     pub(super) fn resume_lanes(&mut self) {
+        self.chore = self.find_chore();
         self.resume_following();
         for task in self.tasks.iter() {
             let commit = task.lane.handed_in.as_ref().map(|handed_in| handed_in.commit.clone());

@@ -15,6 +15,7 @@ impl Model {
     pub fn cancel(&mut self, id: TaskId) -> Result<()> {
         self.check_can_be(id, "cancelled")?;
         self.set_stage(id, Stage::Cancelled, None);
+        self.tasks.edit(id).into_iter().for_each(|task| task.archived = !task.has_lane());
         self.dismiss_seats(id);
         Ok(())
     }
@@ -32,7 +33,7 @@ impl Model {
         let task = &self.tasks[id];
         let is_ours = |seat: &&Seat| {
             seat.task == Some(id)
-                && !(task.lane.is_borrowed && seat.role == Role::Builder || seat.program == Program::Shell)
+                && !(task.lane.is_borrowed && seat.started < task.lane.began || seat.program == Program::Shell)
         };
         for seat in self.seats.iter().filter(is_ours).map(|seat| seat.id).collect::<Vec<_>>() {
             self.close(seat, Ending::Everything);
@@ -47,6 +48,7 @@ impl Model {
         }
         let has_failed = matches!(task.checks(), Some(Checks::Failed { .. }));
         match (task.lane.handed_in.clone().filter(|_| advice.is_none() && !has_failed), task.verdict()) {
+            _ if !task.has_lane() => self.shelve(id, task.card.plan, task.card.is_wanted),
             _ if task.lane.base.is_none() => self.set_stage(id, Stage::Queued, None),
             (Some(_), Some(Verdict::Cosigned)) => self.cosigned(id),
             (Some(last), None | Some(Verdict::NotVerified)) => {
@@ -70,6 +72,9 @@ impl Model {
 
     /// Another agent or model carries on in the same worktree, with a fresh count of rounds.
     pub fn reassign(&mut self, id: TaskId, builder: Hire, verifier: Hire) -> Result<()> {
+        if !self.tasks[id].has_lane() {
+            return Err(ErrorKind::Refused.because("it has no lane yet").hint("use `seatmux task set --agent`"));
+        }
         self.pause(id)?;
         self.record_task(id, "reassigned", &builder.name);
         let news = brief::takeover(&self.tasks[id]);

@@ -18,6 +18,7 @@ pub struct Task {
     /// Why it stands where it does, when that is not plain.
     pub note: Option<String>,
     pub lane: Lane,
+    pub card: Card,
     /// `wave finish` has summed it up, so it has left the screen.
     pub archived: bool,
 }
@@ -57,6 +58,8 @@ impl Route {
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Stage {
+    Backlog,
+    AwaitingApproval,
     Queued,
     /// Its spec is being written or audited.
     Planning,
@@ -87,6 +90,8 @@ pub struct Lane {
     pub base: Option<Commit>,
     pub builder: Option<SeatId>,
     pub verifier: Option<SeatId>,
+    /// Writes its spec while it is still in the backlog.
+    pub planner: Option<SeatId>,
     /// How many commits were handed in.
     pub round: u32,
     pub handed_in: Option<HandIn>,
@@ -244,7 +249,8 @@ impl Task {
 
     /// The next move is its builder's.
     pub fn is_with_builder(&self) -> bool {
-        self.stage == Stage::Building || self.stage == Stage::Planning && self.lane.spec == Spec::Unwritten
+        self.stage == Stage::Building
+            || self.stage == Stage::Planning && self.has_lane() && self.lane.spec == Spec::Unwritten
     }
 
     pub fn checks(&self) -> Option<&Checks> {

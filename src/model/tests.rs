@@ -45,7 +45,12 @@ impl World {
             NewTask {
                 name: format!("t{number}"),
                 contract,
-                lane: Lane { builder_agent: hire("a"), verifier_agent: hire("b"), ..Lane::default() },
+                lane: Lane {
+                    worktree: "/lane".into(),
+                    builder_agent: hire("a"),
+                    verifier_agent: hire("b"),
+                    ..Lane::default()
+                },
             }
         };
         let charter =

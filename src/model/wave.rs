@@ -12,7 +12,7 @@ use super::*;
 pub struct Wave {
     pub id: WaveId,
     pub workspace: WorkspaceId,
-    /// Counted from 1 in each workspace. Tasks from no plan join the number of the last wave.
+    /// Counted from 1 in each workspace. Tasks from no plan join the number of the last wave, and a backlog has 0.
     pub number: u32,
     /// The seat that started it. Its builders sit under this one.
     pub lead: Option<SeatId>,
@@ -21,6 +21,7 @@ pub struct Wave {
 
 /// What all of a wave's lanes share.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Charter {
     /// `None` for tasks that came from no plan.
     pub plan: Option<PathBuf>,
@@ -31,8 +32,11 @@ pub struct Charter {
     pub target: String,
     pub rules: Rules,
     /// It runs a whole plan, so builders leave as their lanes end.
-    #[serde(default)]
     pub is_whole_plan: bool,
+    /// Its lane is pruned as it ends, with no `wave finish`.
+    pub is_from_board: bool,
+    /// See [`Policy::is_local`].
+    pub is_local: bool,
 }
 
 /// A project's `.seatmux/project.toml`.
@@ -115,7 +119,18 @@ pub struct NewTask {
 impl NewTask {
     pub fn queued(self, id: TaskId, workspace: WorkspaceId, wave: WaveId) -> Task {
         let Self { name, contract, lane } = self;
-        Task { id, name, workspace, wave, contract, stage: Stage::Queued, note: None, lane, archived: false }
+        Task {
+            id,
+            name,
+            workspace,
+            wave,
+            contract,
+            stage: Stage::Queued,
+            note: None,
+            lane,
+            card: Card::default(),
+            archived: false,
+        }
     }
 }
 
@@ -127,28 +142,38 @@ impl Model {
         charter: Charter,
         tasks: Vec<NewTask>,
     ) -> Result<Vec<TaskId>> {
-        if let Some(twin) =
-            self.lanes(workspace).find(|task| !task.has_ended() && tasks.iter().any(|new| new.name == task.name))
-        {
-            return Err(ErrorKind::Refused.because(format!("the task {} is already in a wave", twin.name)));
+        if let Some(twin) = self.tasks.iter().find(|task| {
+            task.workspace == workspace
+                && !task.has_ended()
+                && !task.awaits_start()
+                && tasks.iter().any(|new| new.name == task.name)
+        }) {
+            return Err(ErrorKind::Refused
+                .because(format!("there is already a task named {}, which is {}", twin.name, twin.stage)));
         }
-        let planned =
-            self.waves.iter().filter(|wave| wave.workspace == workspace && wave.charter.plan.is_some()).count();
-        let number = (planned as u32 + u32::from(charter.plan.is_some())).max(1);
-        let mut ids = Vec::new();
-        let wave = WaveId(self.next_id());
-        self.waves.insert(wave, Wave { id: wave, workspace, number, lead, charter });
+        let (wave, mut ids) = (self.add_wave(workspace, lead, charter), Vec::new());
         for task in tasks {
-            let id = TaskId(self.next_id());
-            self.tasks.insert(id, task.queued(id, workspace, wave));
-            self.record_task(id, "queued", format!("wave {number}"));
+            let is_same =
+                |other: &&Task| other.workspace == workspace && other.awaits_start() && other.name == task.name;
+            let on_board = self.tasks.iter().find(is_same).map(|other| (other.id, other.card.clone()));
+            let (id, card) = on_board.unwrap_or_else(|| (TaskId(self.next_id()), Card::default()));
+            self.tasks.insert(id, Task { card, ..task.queued(id, workspace, wave) });
+            self.set_stage(id, Stage::Queued, None);
             ids.push(id);
         }
         Ok(ids)
     }
 
+    pub(super) fn add_wave(&mut self, workspace: WorkspaceId, lead: Option<SeatId>, charter: Charter) -> WaveId {
+        let planned =
+            self.waves.iter().filter(|wave| wave.workspace == workspace && wave.charter.plan.is_some()).count();
+        let (id, number) = (WaveId(self.next_id()), (planned as u32 + u32::from(charter.plan.is_some())).max(1));
+        self.waves.insert(id, Wave { id, workspace, number, lead, charter });
+        id
+    }
+
     pub fn last_wave(&self, workspace: WorkspaceId) -> Option<&Wave> {
-        self.waves.iter().rfind(|wave| wave.workspace == workspace)
+        self.waves.iter().rfind(|wave| wave.workspace == workspace && wave.number > 0)
     }
 
     /// The charter of the last wave that came from a plan.
@@ -159,9 +184,9 @@ impl Model {
             .map(|wave| &wave.charter)
     }
 
-    /// The workspace's tasks that no `wave finish` has put away.
+    /// The workspace's tasks that have left the backlog, and that no `wave finish` has put away.
     pub fn lanes(&self, workspace: WorkspaceId) -> impl Iterator<Item = &Task> + Clone {
-        self.tasks.iter().filter(move |task| task.workspace == workspace && !task.archived)
+        self.tasks.iter().filter(move |task| task.workspace == workspace && !task.archived && task.has_lane())
     }
 
     pub fn charter(&self, task: &Task) -> &Charter {
@@ -204,9 +229,12 @@ impl Model {
     pub(super) fn set_stage(&mut self, id: TaskId, stage: Stage, note: Option<String>) {
         self.record_task(id, &stage.to_string(), note.clone().unwrap_or_default());
         let Some(task) = self.tasks.edit(id) else { return };
-        (task.stage, task.note) = (stage, note);
-        // Either may no longer be needed.
-        [task.lane.builder, task.lane.verifier].into_iter().flatten().for_each(|seat| self.seats.unsettle(seat));
+        (task.stage, task.note, task.card.moved) = (stage, note, self.now);
+        // Any of them may no longer be needed.
+        [task.lane.builder, task.lane.verifier, task.lane.planner]
+            .into_iter()
+            .flatten()
+            .for_each(|seat| self.seats.unsettle(seat));
         self.follow_pull(id);
     }
 }

@@ -1,4 +1,4 @@
-//! Workspaces, the projects that the person trusts, and how a name finds its seat or task.
+//! Workspaces, and how a name finds its seat or task.
 
 use std::path::{Path, PathBuf};
 
@@ -16,14 +16,6 @@ pub struct Workspace {
     pub canvas: Canvas,
     /// A line that everyone who looks at this workspace must see.
     pub banner: Option<String>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Project {
-    pub id: ProjectId,
-    pub repo: PathBuf,
-    /// The rules as the person last agreed to them.
-    pub trusted: Rules,
 }
 
 impl Model {
@@ -78,23 +70,6 @@ impl Model {
         if let Some(workspace) = self.workspaces.edit(workspace) {
             workspace.banner = banner;
         }
-    }
-
-    pub fn project_at(&self, repo: &Path) -> Option<&Project> {
-        self.projects.iter().find(|project| project.repo == repo)
-    }
-
-    /// Whether `prompt` begins as one that a person trusted for this role does, so that a leading `/` is theirs.
-    pub fn is_own_prompt(&self, seat: &Seat, prompt: &str) -> bool {
-        let mut own = self.projects.iter().filter_map(|project| project.trusted.prompts.get(&seat.role));
-        own.any(|own| {
-            own.split("{contract}").next().is_some_and(|start| !start.is_empty() && prompt.starts_with(start))
-        })
-    }
-
-    pub fn trust(&mut self, repo: &Path, trusted: Rules) {
-        let id = self.project_at(repo).map(|project| project.id).unwrap_or_else(|| ProjectId(self.next_id()));
-        self.projects.insert(id, Project { id, repo: repo.into(), trusted });
     }
 
     pub fn seat_named(&self, name: &str, home: Option<WorkspaceId>) -> Result<&Seat> {

@@ -54,6 +54,7 @@ async fn serve(paths: Paths) -> Result<()> {
     let (engine, listener) = Engine::start(paths, stored, inheritance, verbs_of)?;
     listener.set_nonblocking(true).cannot("listen")?;
     let accepting = spawn_local(accept(engine.clone(), UnixListener::from_std(listener).cannot("listen")?));
+    spawn_local(verb::run_board(engine.clone()));
     engine.stopped().await;
     accepting.abort();
     // So that the next verb starts a new server, and does not queue for this one.

@@ -34,13 +34,13 @@ pub fn seat_glyph(model: &Model, seat: &Seat) -> Glyph {
 
 pub fn stage_glyph(stage: Stage) -> Glyph {
     match stage {
-        Stage::Queued | Stage::Paused => WAITING,
+        Stage::Backlog | Stage::Queued | Stage::Paused => WAITING,
         Stage::Planning | Stage::Building | Stage::Checking | Stage::Reviewing | Stage::Verifying | Stage::Merging => {
             WORKING
         }
         Stage::Cosigned => COSIGNED,
         Stage::Merged | Stage::Reported => DONE,
-        Stage::Blocked => NEEDS_SOMEONE,
+        Stage::Blocked | Stage::AwaitingApproval => NEEDS_SOMEONE,
         Stage::Cancelled => ("■", Tone::Muted),
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::call::{TIMEOUT, WORKSPACE, YES};
-use super::charter::{CRITERION, Draft, TEXT, Wish};
+use super::charter::{CRITERION, Draft, TEXT};
 use super::*;
 use crate::git::Git;
 use crate::model::*;

@@ -19,14 +19,6 @@ pub const EFFORT: Param = Param::named("effort", Kind::Effort, "Default: the age
 pub const TEXT: Param = Param::named("text", Kind::LongText, "The contract").in_form();
 pub const CRITERION: Param = Param::named("criterion", Kind::Text, "An acceptance criterion; may be repeated").many();
 
-/// The builder that someone asked for. What is left out is the project's or the agent's own.
-#[derive(Clone, Default)]
-pub struct Wish {
-    pub agent: Option<String>,
-    pub model: Option<String>,
-    pub effort: Option<String>,
-}
-
 impl Wish {
     pub fn of(args: &Args) -> Self {
         Self { agent: args.owned("agent"), model: args.owned("model"), effort: args.owned("effort") }
@@ -47,16 +39,35 @@ impl<'a> Draft<'a> {
     /// For the repo that `folder` is in. The target is the `target` argument, the project's, or else `usual`'s.
     pub async fn new(call: &'a Call, folder: &Path, usual: Option<String>) -> Result<Self> {
         let settings = call.engine.current_settings()?;
-        let repo = call.git(folder).top_level().await?;
+        let local = call
+            .engine
+            .model()
+            .project_around(folder)
+            .filter(|project| project.policy.is_local)
+            .map(|project| project.repo.clone());
+        let local = local.filter(|local| crate::git::checkout_of(folder).is_none_or(|repo| local.starts_with(repo)));
+        let repo = match &local {
+            Some(folder) => folder.clone(),
+            None => call.git(folder).top_level().await?,
+        };
         let git = call.git(&repo);
         let (rules, agreement) = project::rules(call, &repo).await?;
+        if local.is_some() {
+            let charter = Charter { repo, rules, is_local: true, ..Charter::default() };
+            return Ok(Self { call, git, charter, agreement, settings, branches: Vec::new() });
+        }
         let target = call.args.owned("target").or(rules.target.clone()).or(usual).or(git.current_branch().await?);
         let detached = ErrorKind::Refused.because("no branch is checked out to merge into");
         let target = target.ok_or(detached.hint("check one out, or set `target` in .seatmux/project.toml"))?;
         git.tip(&target).await.map_err(|missing| missing.hint("lanes start from a commit, so make one first"))?;
         let mut branches = git.branches().await?;
         branches.extend(
-            call.engine.model().tasks.iter().filter(|task| !task.archived).map(|task| task.lane.branch.clone()),
+            call.engine
+                .model()
+                .tasks
+                .iter()
+                .filter(|task| !task.archived && task.has_lane())
+                .map(|task| task.lane.branch.clone()),
         );
         Ok(Self {
             call,
@@ -75,10 +86,12 @@ impl<'a> Draft<'a> {
         self.branches.push(branch.clone());
         // No name holds a `+`, so this is never another lane's worktree.
         let gate = PathBuf::from(format!("{}+gate", worktree.display()));
+        let is_borrowed = self.charter.is_local;
+        let worktree = if is_borrowed { self.charter.repo.clone() } else { worktree };
         Ok(NewTask {
             name: name.into(),
             contract,
-            lane: Lane { branch, worktree, gate, builder_agent, verifier_agent, ..Lane::default() },
+            lane: Lane { branch, worktree, gate, is_borrowed, builder_agent, verifier_agent, ..Lane::default() },
         })
     }
 
@@ -104,6 +117,11 @@ impl<'a> Draft<'a> {
             }
             false => Ok(()),
         }
+    }
+
+    /// Keeps what the person has said of the rules, and starts nothing.
+    pub fn agree(self) -> Result<()> {
+        self.agreement.keep(self.call, &self.charter.repo, &self.charter.rules)
     }
 
     /// Lets the tasks in. `then` runs in the same step, before the scheduler sees them.

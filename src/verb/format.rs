@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::model::Spend;
+use crate::model::{Spend, Time};
 
 pub const UNKNOWN: &str = "-";
 
@@ -25,6 +25,24 @@ pub fn dollars(spend: Spend) -> String {
         None if spend.priced > 0.0 => format!("${:.2}+", spend.priced),
         None => "$?".into(),
     }
+}
+
+/// How long ago, as `5m`, `3h` or `12d`.
+pub fn ago(then: Time) -> String {
+    match crate::engine::now().since(then).as_secs() / 60 {
+        minutes @ ..60 => format!("{minutes}m"),
+        minutes @ ..2880 => format!("{}h", minutes / 60),
+        minutes => format!("{}d", minutes / 1440),
+    }
+}
+
+/// The local day, as `2027-03-01`.
+pub fn day(time: Time) -> String {
+    jiff::Timestamp::from_millisecond(time.0)
+        .unwrap_or_default()
+        .to_zoned_datetime(jiff::tz::TimeZone::system())
+        .date()
+        .to_string()
 }
 
 pub fn counted(count: usize, thing: &str) -> String {

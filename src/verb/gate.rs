@@ -49,7 +49,7 @@ fn own_task(call: &Call) -> Result<Task> {
         (Actor::Seat(seat, _), _) => model.seats[seat].task.map(|task| &model.tasks[task]),
         (Actor::Person, Some(name)) => return call.task(name),
         (Actor::Person, None) => {
-            model.tasks.iter().rfind(|task| call.caller.origin.cwd.starts_with(&task.lane.worktree))
+            model.tasks.iter().rfind(|task| task.has_lane() && call.caller.origin.cwd.starts_with(&task.lane.worktree))
         }
     };
     let hint = if call.actor == Actor::Person {
@@ -81,6 +81,16 @@ async fn done(call: Call) -> Result<Reply> {
             .ok_or_else(|| ErrorKind::Usage.because("an investigation hands in its report: give it as the summary"))?;
         call.engine.change(|model| model.hand_in_report(task.id, report.into()))?;
         return Ok(Reply::new(json!({ "task": task.name }), "The report is in. End your turn."));
+    }
+    if call.engine.model().charter(&task).is_local {
+        let summary = call.args.get("summary").unwrap_or(&task.contract.title).into();
+        call.engine.change(|model| {
+            model.hand_in(task.id, Commit::in_place(task.lane.round + 1), summary, DiffSize::default())
+        })?;
+        return Ok(Reply::new(
+            json!({ "task": task.name }),
+            "Handed in. End your turn: you will get a message if a check fails.",
+        ));
     }
     if task.contract.route == Route::Full && task.lane.spec != Spec::Audited {
         if !task.lane.worktree.join(task.spec_file()).is_file() {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::charter::{AGENT, EFFORT, MODEL, Wish, crew_for, describe_agent};
+use super::charter::{AGENT, EFFORT, MODEL, crew_for, describe_agent};
 use super::format::{UNKNOWN, table};
 use super::*;
 use crate::model::*;

@@ -3,6 +3,7 @@
 //! Each family of verbs is one file, which holds its rows and the code that they run.
 
 mod adopt;
+mod board;
 mod budget;
 mod call;
 mod charter;
@@ -17,6 +18,7 @@ mod pane;
 mod param;
 mod plan;
 mod project;
+mod projects;
 mod pull;
 pub mod screen;
 mod seat;
@@ -30,9 +32,10 @@ mod wave_start;
 
 use std::pin::Pin;
 
+pub use self::board::{end_of_day, run_board, ticks};
 pub use self::call::{Call, Caller, Prompter, Reply};
 pub use self::command::{Command, check_bindings};
-pub use self::format::{counted, dollars, tokens};
+pub use self::format::{ago, counted, day, dollars, tokens};
 pub use self::param::{Args, Kind, Param, Shape};
 pub use self::spawn::{SHELL, installed_agents};
 pub use self::system::guide;
@@ -55,6 +58,8 @@ const FAMILIES: &[&[Verb]] = &[
     gate::VERBS,
     lane::VERBS,
     adopt::VERBS,
+    board::VERBS,
+    projects::VERBS,
     inbox::VERBS,
     project::VERBS,
     pane::VERBS,

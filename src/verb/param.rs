@@ -110,6 +110,7 @@ impl Param {
     }
 }
 
+#[derive(Default)]
 pub struct Args(Arguments);
 
 impl Args {

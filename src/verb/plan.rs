@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::call::{TIMEOUT, WORKSPACE};
-use super::charter::{EFFORT, MODEL, Wish, crew_for};
+use super::charter::{EFFORT, MODEL, crew_for};
 use super::format::counted;
 use super::*;
 use crate::engine::{Audit, Audited};
@@ -48,8 +48,7 @@ pub const VERBS: &[Verb] = &[
 /// The project's rules if they are trusted, which planning needs only for its agents and prompts.
 pub(super) fn known_rules(call: &Call) -> Rules {
     let model = call.engine.model();
-    let project = crate::git::checkout_of(&call.caller.origin.cwd).and_then(|repo| model.project_at(repo));
-    project.map(|project| project.trusted.clone()).unwrap_or_default()
+    model.project_around(&call.caller.origin.cwd).and_then(|project| project.trusted.clone()).unwrap_or_default()
 }
 
 fn existing(call: &Call, name: &str) -> Result<std::path::PathBuf> {

@@ -32,13 +32,12 @@ impl Agreement {
             Self::Trust => {}
             Self::NewFile => project::create(repo, rules)?,
         }
-        call.engine.change(|model| model.trust(repo, rules.clone()));
-        Ok(())
+        call.engine.change(|model| model.trust(repo, rules.clone()))
     }
 }
 
 pub(super) async fn rules(call: &Call, repo: &Path) -> Result<(Rules, Agreement)> {
-    let trusted = call.engine.model().project_at(repo).map(|project| project.trusted.clone());
+    let trusted = call.engine.model().project_at(repo).and_then(|project| project.trusted.clone());
     let file = project::file(repo).display().to_string();
     match (project::load(repo)?, trusted) {
         (Some(rules), Some(trusted)) if rules == trusted => Ok((rules, Agreement::Nothing)),
@@ -102,7 +101,13 @@ async fn confirm_trust(call: &Call, repo: &Path, rules: &Rules) -> Result<()> {
 }
 
 async fn trust(call: Call) -> Result<Reply> {
-    let repo = call.git(&call.caller.origin.cwd).top_level().await?;
+    let local = projects::named_or_here(&call)?
+        .map(|id| call.engine.model().projects[id].clone())
+        .filter(|project| project.policy.is_local);
+    let repo = match local {
+        Some(project) => project.repo,
+        None => call.git(&call.caller.origin.cwd).top_level().await?,
+    };
     let missing = || ErrorKind::NotFound.because(format!("there is no {}", project::file(&repo).display()));
     let rules =
         project::load(&repo)?.ok_or_else(|| missing().hint("`seatmux wave start` on a terminal helps you write it"))?;

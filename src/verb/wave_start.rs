@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::call::{WORKSPACE, YES};
-use super::charter::{AGENT, CRITERION, Draft, EFFORT, MODEL, TEXT, Wish};
+use super::charter::{AGENT, CRITERION, Draft, EFFORT, MODEL, TEXT};
 use super::format::table;
 use super::*;
 use crate::model::*;
@@ -64,7 +64,10 @@ pub(super) fn load_plan(call: &Call) -> Result<Plan> {
 
 /// How far this very task has come. One with its id but another title is left from an earlier plan.
 fn stages<'a>(model: &'a Model, home: Option<WorkspaceId>) -> impl Fn(&PlannedTask) -> Option<Stage> + 'a {
-    let at_home = model.tasks.iter().filter(|task| Some(task.workspace) == home && task.stage != Stage::Cancelled);
+    let at_home = model
+        .tasks
+        .iter()
+        .filter(|task| Some(task.workspace) == home && task.stage != Stage::Cancelled && !task.awaits_start());
     let known: HashMap<_, _> = at_home.map(|task| (task.planned_name().clone(), task)).collect();
     move |planned| {
         let task =
@@ -110,7 +113,7 @@ fn write_hand_off(call: &Call, plan: &Plan, waves: &[Vec<Placed>], shown: &str) 
         .replace("{plan}", &plan.file.to_string_lossy())
         .replace("{waves}", shown);
     let prompts = waves.iter().flatten().map(|Placed { task: PlannedTask { name, contract, .. }, .. }| {
-        let lane = Lane { branch: format!("seatmux/{name}"), ..Lane::default() };
+        let lane = Lane { branch: format!("seatmux/{name}"), worktree: name.into(), ..Lane::default() };
         let task = NewTask { name: name.clone(), contract: contract.clone(), lane }.queued(
             TaskId(0),
             WorkspaceId(0),
