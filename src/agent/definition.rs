@@ -44,6 +44,10 @@ keys! {
     flags: Vec<String>,
     /// The arguments that bring back `{conversation}`.
     resume: Vec<String>,
+    /// The arguments that start from a copy of `{conversation}`.
+    fork: Vec<String>,
+    /// The arguments with which it opens its teammates through tmux.
+    teams: Vec<String>,
     /// The arguments for `Permissions::Edits`.
     edits: Vec<String>,
     /// The arguments for `Permissions::Auto`.

@@ -30,6 +30,9 @@ pub struct Launch {
     pub verbs: Vec<String>,
     /// The id of a conversation to go on with.
     pub resume: Option<String>,
+    /// It goes on with a copy of that conversation.
+    pub forks: bool,
+    pub leads_a_team: bool,
     /// The arguments that the person typed after the agent's name in a shell.
     pub typed: Vec<String>,
     pub env: BTreeMap<String, String>,
@@ -70,7 +73,10 @@ impl Agent {
             return Ok(Invocation { argv, env: Vec::new() });
         }
         if launch.resume.is_some() {
-            argv.extend(filled(&definition.resume));
+            argv.extend(filled(if launch.forks { &definition.fork } else { &definition.resume }));
+        }
+        if launch.leads_a_team {
+            argv.extend_from_slice(&definition.teams);
         }
         // Codex refuses a flag that is given twice.
         argv.extend(filled(&definition.flags).into_iter().filter(|flag| !launch.typed.contains(flag)));
@@ -99,6 +105,10 @@ impl Agent {
         let Self { definition, .. } = self;
         let mut template = definition.command.iter().chain(&definition.flags);
         self.reports() || template.any(|argument| split(argument).1 == "{prompt}")
+    }
+
+    pub fn forks(&self) -> bool {
+        !self.definition.fork.is_empty()
     }
 
     /// Whether, with these arguments, it holds a conversation in this terminal, as `claude mcp list` does not.

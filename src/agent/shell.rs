@@ -31,6 +31,8 @@ pub fn prepare(dir: &Path, seatmux: &Path, agents: &Agents) -> Result<()> {
             }
             symlink(seatmux, &link)?;
         }
+        fs::create_dir_all(dir.join("tmux"))?;
+        put(&dir.join("tmux/tmux"), include_str!("../../assets/agents/shell/tmux"), 0o755)?;
         for (name, text) in SCRIPTS {
             put(&dir.join("shell").join(name), text, 0o644)?;
         }

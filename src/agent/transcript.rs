@@ -133,7 +133,7 @@ impl Transcript {
     }
 }
 
-fn follow(path: &Path, offset: &mut u64, mut each_line: impl FnMut(&[u8])) -> io::Result<()> {
+pub(super) fn follow(path: &Path, offset: &mut u64, mut each_line: impl FnMut(&[u8])) -> io::Result<()> {
     let mut file = match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
         file => file?,

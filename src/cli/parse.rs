@@ -21,6 +21,9 @@ pub fn parse(words: &[String]) -> Result<(&'static Verb, Request)> {
     let is_named = |verb: &&Verb| verb.name.split(' ').next() == words.first().map(String::as_str);
     // Building every verb's parser would take longer than most verbs do.
     let root = if all.clone().any(|verb| is_named(&verb)) { command(all.filter(is_named)) } else { command(all) };
+    // tmux's options are its own.
+    let is_tmux = words.first().is_some_and(|word| word == "tmux") && words.get(1).is_some_and(|word| word != "--help");
+    let words = if is_tmux { &[&words[..1], &["--".into()], &words[1..]].concat() } else { words };
     let matches = root.try_get_matches_from(words).map_err(usage_error)?;
     let (mut name, mut matches) = (Vec::new(), &matches);
     while let Some((word, below)) = matches.subcommand() {

@@ -13,7 +13,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use crate::agent::{Agents, Override, Price, Prices};
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, Wish};
 use crate::term::HistoryLimit;
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -25,6 +25,8 @@ pub struct Config {
     pub keys: keys::Keys,
     /// Without it, `$SHELL`.
     pub shell: Option<String>,
+    /// Who answers `advise`. By default the asker's agent, with the first of its models, at high effort.
+    pub advisor: Wish,
     history_lines: Option<usize>,
     history_bytes: Option<usize>,
     agents: BTreeMap<String, Override>,

@@ -10,7 +10,7 @@ use tokio::task::{spawn_blocking, spawn_local};
 use super::{Engine, Pane, now};
 use crate::agent::Transcript;
 use crate::log;
-use crate::model::{Context, Count, HookEvent, Result, SeatId, Time, headline};
+use crate::model::{Context, Count, HookEvent, Result, SeatId, Time, TurnId, headline};
 use crate::store::Spender;
 
 const COUNT_EVERY: Duration = Duration::from_millis(500);
@@ -82,6 +82,15 @@ impl Engine {
                 }
             }
         }
+    }
+
+    /// The turn that has just ended may have spent a budget, so it is counted before the next goes in.
+    pub(super) async fn deliver_within_budget(self, seat: SeatId, turn: TurnId) {
+        self.count(seat).await;
+        if self.model().seats.get(seat).is_some_and(|seat| seat.meter.held) {
+            return self.change(|model| model.not_delivered(seat, turn));
+        }
+        self.deliver(seat, turn);
     }
 
     fn transcript_of(&self, seat: SeatId) -> Option<(PathBuf, Transcript)> {

@@ -113,14 +113,15 @@ impl Engine {
                 let prompt =
                     prompt.filter(|text| agent.takes_prompt() && text.len() < LONGEST_ARGUMENT && !text.contains('\0'));
                 has_turn = prompt.is_some();
-                let resume =
-                    seat.conversation.as_ref().filter(|past| past.transcript.exists()).map(|past| past.id.clone());
+                let own = seat.conversation.as_ref().filter(|past| past.transcript.exists());
+                let resume = own.or(seat.ties.forked_from.as_ref()).map(|past| past.id.clone());
                 let calls_skill =
                     resume.is_none() && prompt.as_ref().is_some_and(|prompt| self.model().is_own_prompt(seat, prompt));
                 agent.launch(&Launch {
                     name: seat.name.clone(),
                     prompt,
                     resume,
+                    forks: own.is_none(),
                     calls_skill,
                     ..self.launch(seat, hired, env.clone())
                 })?
@@ -169,6 +170,7 @@ impl Engine {
             effort: hired.effort.clone(),
             permissions: hired.permissions,
             instructions: instructions(seat).trim_end().into(),
+            leads_a_team: seat.ties.leads_a_team,
             verbs: (self.verbs_of)(seat.role),
             env,
             ..Launch::default()
@@ -194,7 +196,23 @@ impl Engine {
         ];
         let task = seat.task.into_iter().flat_map(|task| super::lane::variables(&self.model().tasks[task], &seat.cwd));
         env.extend(set.into_iter().chain(self.marks(seat.id)).chain(task).map(|(name, value)| (name.into(), value)));
+        self.offer_tmux(seat, &mut env);
         env
+    }
+
+    /// A seat has our `tmux` only if it was given it, whatever the one that spawned it had.
+    fn offer_tmux(&self, seat: &Seat, env: &mut Env) {
+        let ours = self.paths.shell_support().join("tmux").to_string_lossy().into_owned();
+        let others = env["PATH"].split(':').filter(|folder| *folder != ours);
+        let path: Vec<_> = seat.ties.place.iter().map(|_| ours.as_str()).chain(others).collect();
+        env.insert("PATH".into(), path.join(":"));
+        if let Some(place) = &seat.ties.place {
+            env.insert("TMUX".into(), format!("{},{},0", self.socket.display(), std::process::id()));
+            env.insert("TMUX_PANE".into(), format!("%{}", place.pane));
+        }
+        if seat.ties.leads_a_team {
+            env.entry("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS".into()).or_insert("1".into());
+        }
     }
 
     /// The variables by which any process can be traced to the seat that started it.

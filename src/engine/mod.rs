@@ -18,6 +18,7 @@ mod pump;
 mod review;
 mod script;
 mod settings;
+mod signal;
 mod spending;
 mod watch;
 
@@ -58,6 +59,7 @@ pub struct Engine(Rc<Parts>);
 pub struct Parts {
     pub paths: Paths,
     pub store: Store,
+    pub signals: signal::Signals,
     socket: PathBuf,
     binary: PathBuf,
     /// The verbs that a role may use, which its agent is allowed in advance.
@@ -109,6 +111,7 @@ impl Engine {
             store,
             verbs_of,
             keeper,
+            signals: Default::default(),
             panes: Default::default(),
             environments: Default::default(),
             colors: Default::default(),
@@ -166,6 +169,9 @@ impl Engine {
         match effect {
             Effect::Start(seat) => self.start_seat(seat),
             Effect::End { seat, pid, how } => self.end_seat(seat, pid, how),
+            Effect::Deliver { seat, turn } if self.model().budgets.iter().len() > 0 => {
+                drop(spawn_local(engine.deliver_within_budget(seat, turn)));
+            }
             Effect::Deliver { seat, turn } => self.deliver(seat, turn),
             Effect::PressEnter { seat, turn } => self.press_enter(seat, turn),
             Effect::Wake { seat, at } => drop(spawn_local(async move {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
-use strum::{Display, EnumString, VariantNames};
+use strum::{Display, EnumString, VariantArray, VariantNames};
 
 use super::{Engine, now};
 use crate::log;
@@ -16,7 +16,7 @@ const MOST_TURNS: u32 = 1000;
 /// Timers stand still while a laptop sleeps, so a crew that waits for the new day looks at the clock this often.
 const LOOK_FOR_MIDNIGHT: Duration = Duration::from_secs(60);
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Display, EnumString, VariantNames)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Display, EnumString, VariantArray, VariantNames)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Grouping {
     #[default]

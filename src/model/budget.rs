@@ -10,6 +10,8 @@ use super::*;
 const WARNING_SHARE: f64 = 0.8;
 /// What `more` grants, as a share of the budget.
 const MORE_SHARE: f64 = 0.5;
+/// In binary, 0.7 and 0.1 make a little less than 0.8.
+const ROUNDING: f64 = 1e-9;
 const MORE: &str = "more";
 const LIFT: &str = "lift";
 const SEEN: &str = "ok";
@@ -98,7 +100,7 @@ impl Budget {
 
     fn share(&self) -> f64 {
         let (cap, used) = self.amounts();
-        used / (cap + self.granted)
+        used / (cap + self.granted) + ROUNDING
     }
 
     pub fn percent(&self) -> u32 {

@@ -44,6 +44,7 @@ pub struct Comment {
 
 /// The builder that someone asked for. What is left out is the project's or the agent's own.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Wish {
     pub agent: Option<String>,
     pub model: Option<String>,

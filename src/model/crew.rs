@@ -134,6 +134,7 @@ impl Model {
             spend: None,
             fill: Fill::default(),
             meter: Meter::default(),
+            ties: Ties::default(),
         };
         self.join(seat);
         self.record_seat(id, "spawned", role.to_string());
@@ -203,6 +204,7 @@ impl Model {
         self.record_seat(id, "stopped", "");
         self.drop_turns(id);
         let Some(mut seat) = self.seats.remove(id) else { return };
+        self.dismiss_advisor(&seat);
         for table in [&mut self.seats, &mut self.former] {
             for child in table.iter().filter(|child| child.parent == Some(id)).map(|child| child.id).collect::<Vec<_>>()
             {

@@ -37,6 +37,7 @@ pub struct Seat {
     pub spend: Option<Spend>,
     pub fill: Fill,
     pub meter: Meter,
+    pub ties: Ties,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

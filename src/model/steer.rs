@@ -71,13 +71,13 @@ impl Model {
     }
 
     /// Another agent or model carries on in the same worktree, with a fresh count of rounds.
-    pub fn reassign(&mut self, id: TaskId, builder: Hire, verifier: Hire) -> Result<()> {
+    pub fn reassign(&mut self, id: TaskId, builder: Hire, verifier: Hire, handoff: &str) -> Result<()> {
         if !self.tasks[id].has_lane() {
             return Err(ErrorKind::Refused.because("it has no lane yet").hint("use `seatmux task set --agent`"));
         }
         self.pause(id)?;
         self.record_task(id, "reassigned", &builder.name);
-        let news = brief::takeover(&self.tasks[id]);
+        let news = brief::paragraphs([brief::takeover(&self.tasks[id]), handoff.into()]);
         let Some(Task { lane, .. }) = self.tasks.edit(id) else { return Ok(()) };
         (lane.builder_agent, lane.verifier_agent, lane.builder, lane.handed_in) = (builder, verifier, None, None);
         (lane.round, lane.was_revived) = (0, false);

@@ -112,7 +112,9 @@ impl World {
             }
             18 => drop(self.step(|model| model.retry(task, (how == 1).then_some("advice")))),
             19 if how < 3 => drop(self.step(|model| model.pause(task))),
-            19 if how == 3 => drop(self.step(|model| model.reassign(task, lane.verifier_agent, lane.builder_agent))),
+            19 if how == 3 => {
+                drop(self.step(|model| model.reassign(task, lane.verifier_agent, lane.builder_agent, "")))
+            }
             19 if how == 4 => self.crash(),
             19 => {
                 let seat = if how.is_multiple_of(2) { lane.builder } else { lane.verifier };

@@ -16,6 +16,9 @@ impl Screen {
         if self.desk.notice.take_if(|notice| notice.until <= now).is_some() {
             self.pace.hurry();
         }
+        if self.sheet.expires.take_if(|expires| *expires <= now).is_some() {
+            self.pace.hurry();
+        }
         if let Some(due) = self.pace.take_due(now) {
             let rows = if let Due::Output(seats) = due { self.draw_output(seats) } else { None };
             let changed = rows.unwrap_or_else(|| self.draw_layers());
@@ -25,7 +28,12 @@ impl Screen {
             self.painter.paint(&self.sheet.buffer, &changed, self.sheet.caret, out);
             self.desk.flush_outside(out);
         }
-        self.pace.next(now).into_iter().chain(self.desk.notice.as_ref().map(|notice| notice.until)).min()
+        self.pace
+            .next(now)
+            .into_iter()
+            .chain(self.desk.notice.as_ref().map(|notice| notice.until))
+            .chain(self.sheet.expires)
+            .min()
     }
 
     /// Draws what these seats have printed, and gives the rows touched. `None` if that takes a whole frame.

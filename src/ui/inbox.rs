@@ -43,7 +43,8 @@ pub struct Inbox {
 pub fn subject(model: &Model, item: &Item) -> String {
     let seat = item.seat.and_then(|seat| model.any_seat(seat)).map(|seat| &seat.name);
     let task = item.task.filter(|_| seat.is_none() || matches!(item.kind, Need::Merge | Need::Blocked));
-    task.map(|task| &model.tasks[task].name).or(seat).cloned().unwrap_or_else(|| "you".into())
+    let otherwise = if matches!(item.kind, Need::Budget | Need::Warning) { "budget" } else { "you" };
+    task.map(|task| &model.tasks[task].name).or(seat).cloned().unwrap_or_else(|| otherwise.into())
 }
 
 fn takes_text(item: &Item) -> bool {

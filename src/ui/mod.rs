@@ -22,6 +22,7 @@ mod review;
 mod screen;
 mod sheet;
 mod sidebar;
+mod usage;
 mod verbs;
 
 pub use clients::Clients;

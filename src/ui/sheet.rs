@@ -7,6 +7,7 @@ use ratatui::layout::{Margin, Position, Rect};
 use ratatui::style::{Style, Styled};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Widget};
+use tokio::time::Instant;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::canvas::Window;
@@ -54,6 +55,8 @@ pub struct Sheet {
     pub windows: Vec<Window>,
     /// Seats whose output is shown in some other way than through a window.
     pub quoted: Vec<SeatId>,
+    /// When something on it will be out of date by the clock alone.
+    pub expires: Option<Instant>,
     hits: Vec<(Rect, Hit)>,
 }
 
@@ -68,6 +71,7 @@ impl Sheet {
         self.windows.clear();
         self.quoted.clear();
         self.hits.clear();
+        self.expires = None;
     }
 
     pub fn mark(&mut self, area: Rect, hit: Hit) {

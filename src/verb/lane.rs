@@ -56,7 +56,7 @@ async fn reassign(call: Call) -> Result<Reply> {
     wish.agent.get_or_insert(task.lane.builder_agent.name.clone());
     let rules = call.engine.model().charter(&task).rules.clone();
     let (builder, verifier) = crew_for(&call, &call.engine.current_settings()?.agents, &rules, wish)?;
-    steer(&call, |model, task| model.reassign(task, builder, verifier))
+    steer(&call, |model, task| model.reassign(task, builder, verifier, ""))
 }
 
 async fn diff(call: Call) -> Result<Reply> {

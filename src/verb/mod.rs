@@ -3,6 +3,7 @@
 //! Each family of verbs is one file, which holds its rows and the code that they run.
 
 mod adopt;
+mod advise;
 mod board;
 mod budget;
 mod call;
@@ -24,6 +25,8 @@ pub mod screen;
 mod seat;
 mod spawn;
 mod system;
+mod tmux;
+mod transfer;
 mod turn;
 mod usage;
 mod wave;
@@ -51,6 +54,9 @@ const FAMILIES: &[&[Verb]] = &[
     usage::VERBS,
     budget::VERBS,
     seat::VERBS,
+    advise::VERBS,
+    transfer::VERBS,
+    tmux::VERBS,
     plan::VERBS,
     wave_start::VERBS,
     wave::VERBS,
@@ -78,6 +84,8 @@ pub struct Verb {
     pub params: &'static [Param],
     pub who: Who,
     pub run: Run,
+    /// It is an MCP tool, and allowed in advance, for the roles that may use it.
+    is_offered: bool,
 }
 
 /// Which agents may use a verb. The person may use all.
@@ -86,6 +94,8 @@ pub enum Who {
     Anyone,
     /// A chief, planner or orchestrator.
     Leads,
+    /// Those, or a builder.
+    Workers,
     Only(Role),
     Person,
     /// seatmux calls it from inside a seat. It is in no list.
@@ -112,7 +122,7 @@ pub enum Local {
 
 impl Verb {
     pub const fn new(name: &'static str, help: &'static str, who: Who, run: Run) -> Self {
-        Self { name, alias: None, help, params: &[], who, run }
+        Self { name, alias: None, help, params: &[], who, run, is_offered: true }
     }
 
     const fn server(name: &'static str, help: &'static str, who: Who, handler: Handler) -> Self {
@@ -127,6 +137,10 @@ impl Verb {
         Self { alias: Some(alias), ..self }
     }
 
+    const fn unoffered(self) -> Self {
+        Self { is_offered: false, ..self }
+    }
+
     /// What the palette calls it.
     pub fn label(&self) -> &'static str {
         self.alias.unwrap_or(self.name)
@@ -136,6 +150,7 @@ impl Verb {
         match self.who {
             Who::Anyone | Who::Plumbing => true,
             Who::Leads => role.leads(),
+            Who::Workers => role.leads() || role == Role::Builder,
             Who::Only(only) => role == only,
             Who::Person => false,
         }
@@ -154,8 +169,9 @@ pub fn find(name: &str) -> Result<&'static Verb> {
 
 /// The verbs that an agent in `role` is offered, or without one, a person's own MCP client.
 pub fn offered_to(role: Option<Role>) -> impl Iterator<Item = &'static Verb> {
-    let is_offered =
-        |verb: &&Verb| matches!(verb.run, Run::Server(_)) && !matches!(verb.who, Who::Plumbing | Who::Person);
+    let is_offered = |verb: &&Verb| {
+        verb.is_offered && matches!(verb.run, Run::Server(_)) && !matches!(verb.who, Who::Plumbing | Who::Person)
+    };
     table().filter(is_offered).filter(move |verb| role.is_none_or(|role| verb.allows(role)))
 }
 
@@ -164,6 +180,12 @@ pub async fn call(engine: &Engine, verb: &'static Verb, args: Arguments, caller:
     let Run::Server(handler) = verb.run else {
         return Err(ErrorKind::Usage.because(format!("`{}` does not run in the server", verb.name)));
     };
+    let reply = handler(admit(engine, verb, args, caller)?).await?;
+    engine.saved().await;
+    Ok(reply)
+}
+
+fn admit(engine: &Engine, verb: &Verb, args: Arguments, caller: Caller) -> Result<Call> {
     let actor = engine.model().actor(caller.origin.seat)?;
     if let Actor::Seat(_, role) = actor
         && !verb.allows(role)
@@ -172,7 +194,5 @@ pub async fn call(engine: &Engine, verb: &'static Verb, args: Arguments, caller:
         let error = ErrorKind::Refused.because(format!("`{}` is not for a seat in the role {role}", verb.name));
         return Err(error.hint(format!("yours are: {}", names.join(", "))));
     }
-    let reply = handler(Call { engine: engine.clone(), args: Args::checked(verb, args)?, actor, caller }).await?;
-    engine.saved().await;
-    Ok(reply)
+    Ok(Call { engine: engine.clone(), args: Args::checked(verb, args)?, actor, caller })
 }

@@ -19,6 +19,7 @@ pub const VERBS: &[Verb] = &[
     Verb::server("keys", "Press keys in a seat", Who::Leads, |call| Box::pin(keys(call))).with(&[
         SEAT,
         Param::positional("key", Kind::Text, "tmux's names, such as Enter or C-c; any other word is typed").many(),
+        Param::flag("literal", "Type every word, even one that names a key"),
     ]),
     Verb::server("resize", "Set a pane's size, which takes it out of the grid", Who::Leads, |call| {
         Box::pin(resize(call))
@@ -61,7 +62,7 @@ async fn keys(call: Call) -> Result<Reply> {
     for word in &words {
         let typed =
             || word.chars().map(|c| terminput::KeyEvent::new(terminput::KeyCode::Char(c)).normalize_case()).collect();
-        for key in key_named(word).map_or_else(typed, |key| vec![key]) {
+        for key in key_named(word).filter(|_| !call.args.flag("literal")).map_or_else(typed, |key| vec![key]) {
             call.engine.press(seat.id, &terminput::Event::Key(key));
         }
     }

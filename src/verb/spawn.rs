@@ -41,6 +41,7 @@ pub const VERBS: &[Verb] =
         ),
         Param::named("cwd", Kind::Path, "Default: the caller's folder"),
         Param::named("size", Kind::Text, "COLSxROWS; takes its pane out of the grid"),
+        Param::flag("tmux", "Put `seatmux tmux` on its PATH as tmux, so that its panes and teammates open as seats"),
         WORKSPACE,
         Param::trailing("command", "A program and its arguments, to run instead of an agent"),
     ])];
@@ -72,25 +73,38 @@ pub(super) fn usable_agent<'a>(
 }
 
 async fn spawn(call: Call) -> Result<Reply> {
+    let give_tmux = |seat: &mut Seat| {
+        if call.args.flag("tmux") {
+            (seat.ties.place, seat.ties.leads_a_team) = (Some(seat.place()), true);
+        }
+    };
+    seat(&call, false, give_tmux).await
+}
+
+/// Does what a call of `spawn` asks. `is_allowed` says that the person has allowed this seat already.
+pub(super) async fn seat(call: &Call, is_allowed: bool, tie: impl FnOnce(&mut Seat)) -> Result<Reply> {
     let (args, origin) = (&call.args, &call.caller.origin);
     let (size, role, prompt) = (args.size("size")?, args.parsed("role")?, args.owned("prompt"));
     let mut cwd = call.path(args.get("cwd").unwrap_or("."));
     if !cwd.is_absolute() || !cwd.is_dir() {
         return Err(ErrorKind::NotFound.because(format!("there is no folder {}", cwd.display())));
     }
-    let (program, agent) = choose_program(&call, role, &cwd)?;
+    let (program, agent) = choose_program(call, role, &cwd)?;
     let (name, home) = (args.owned("name"), call.home());
     name.iter().try_for_each(|name| call.engine.model().check_seat_name(home, name))?;
     prompt.as_deref().map_or(Ok(()), check_message)?;
-    if let Some(action) = beyond_the_callers_role(&call, &program, agent.as_ref(), role) {
+    if let Some(action) = beyond_the_callers_role(call, &program, agent.as_ref(), role).filter(|_| !is_allowed) {
         call.approve(&action).await?;
     }
+    if args.flag("tmux") {
+        call.approve("start a seat that may open teammates through tmux").await?;
+    }
     if args.flag("worktree") {
-        cwd = add_worktree(&call, &cwd, name.as_deref().or(agent.as_ref().map(|agent| &*agent.name))).await?;
+        cwd = add_worktree(call, &cwd, name.as_deref().or(agent.as_ref().map(|agent| &*agent.name))).await?;
     }
     let prompt = match (prompt, role) {
         (Some(prompt), Some(role)) if agent.is_some() => {
-            Some(brief::in_own_prompt(&super::plan::known_rules(&call), role, prompt))
+            Some(brief::in_own_prompt(&super::plan::known_rules(call), role, prompt))
         }
         (prompt, _) => prompt,
     };
@@ -99,10 +113,11 @@ async fn spawn(call: Call) -> Result<Reply> {
     let id = call.engine.change(|model| {
         let id = model.add_seat(NewSeat { name, workspace, parent, role, program, agent, cwd, task: None, prompt })?;
         size.zip(model.canvas_mut(workspace)).into_iter().for_each(|(size, canvas)| canvas.set_pty_size(id, size));
+        model.tie(id, tie);
         Ok::<_, Error>(id)
     })?;
     call.engine.set_seat_environment(id, origin.env.clone());
-    started(&call, id).await.inspect_err(|_| call.engine.change(|model| model.close(id, Ending::HangUp)))
+    started(call, id).await.inspect_err(|_| call.engine.change(|model| model.close(id, Ending::HangUp)))
 }
 
 /// Waits until the seat's program runs.
@@ -140,7 +155,12 @@ fn choose_program(call: &Call, role: Option<Role>, cwd: &Path) -> Result<(Progra
 }
 
 /// What the person must allow, if an agent asks for this seat.
-fn beyond_the_callers_role(call: &Call, program: &Program, agent: Option<&Hire>, role: Option<Role>) -> Option<String> {
+pub(super) fn beyond_the_callers_role(
+    call: &Call,
+    program: &Program,
+    agent: Option<&Hire>,
+    role: Option<Role>,
+) -> Option<String> {
     let model = call.engine.model();
     let own = model.seats.get(call.actor.seat()?)?.agent.as_ref().map(|own| own.permissions).unwrap_or_default();
     match (program, agent) {

@@ -109,7 +109,7 @@ fn share_json(engine: &Engine, model: &Model, share: &Share, by: Grouping) -> Va
 }
 
 pub fn describe_estimate(Estimate { model, cost }: &Estimate) -> String {
-    format!("Estimate: ${cost:.2} for the same tokens on {model}, the orchestrator's model.")
+    format!("Estimate: ${cost:.2} for the same tokens on the orchestrator's {model}")
 }
 
 pub fn describe_limit(agent: &str, limit: &Limit) -> String {

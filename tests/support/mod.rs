@@ -3,6 +3,7 @@
 pub mod agents;
 pub mod crew;
 pub mod github;
+mod metered;
 pub mod model_server;
 pub mod person;
 pub mod plans;

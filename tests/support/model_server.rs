@@ -39,6 +39,8 @@ pub enum Step {
     Verb(&'static str, Value),
     /// Gives a prompt to one of the agent's own sub-agents.
     Delegate(&'static str),
+    /// Calls one of Claude Code's own tools.
+    Tool(&'static str, Value),
     /// Starts to answer, and goes no further.
     Hang,
     /// Answers 429.
@@ -200,6 +202,7 @@ fn anthropic(step: &Step, serial: u64, model: &Value, tokens: Tokens) -> Vec<Val
         }
         Step::Verb(verb, arguments) => Some((format!("mcp__seatmux__{verb}"), arguments.clone())),
         Step::Delegate(prompt) => Some(("Agent".to_owned(), json!({"description": "Help", "prompt": prompt}))),
+        Step::Tool(name, input) => Some((name.to_string(), input.clone())),
         Step::Say(_) | Step::Hang | Step::RateLimit => None,
     };
     let stop_reason = if call.is_some() { "tool_use" } else { "end_turn" };
@@ -257,7 +260,7 @@ fn openai(step: &Step, serial: u64, tokens: Tokens) -> Vec<Value> {
             "type": "message", "id": format!("msg_{serial}"), "role": "assistant",
             "content": [{"type": "output_text", "text": reply}],
         }),
-        Step::Hang | Step::RateLimit => Value::Null,
+        Step::Tool(..) | Step::Hang | Step::RateLimit => Value::Null,
     };
     let usage = json!({
         "input_tokens": tokens.total() - tokens.output,

@@ -2,6 +2,7 @@
 set -g __seatmux $SEATMUX_STARTUP
 set -e SEATMUX_STARTUP
 test "$PATH[1]" = $__seatmux/bin; or set -gx PATH $__seatmux/bin $PATH
+string match -q -- "$SEATMUX_SOCKET,*" "$TMUX"; and set -gx PATH $__seatmux/tmux $PATH
 
 for shim in $__seatmux/shell/shims/*
     set -l name (string replace -r '.*/' '' $shim)

@@ -1,6 +1,7 @@
 # Runs after the user's own startup files, in bash, zsh and sh. Each agent becomes a function, which no later change
 # of PATH can hide and no other program inherits.
 case $PATH in "$__seatmux/bin:"*) ;; *) PATH=$__seatmux/bin:$PATH ;; esac
+case ${TMUX-} in "$SEATMUX_SOCKET",*) PATH=$__seatmux/tmux:$PATH ;; esac
 
 for __seatmux_name in "$__seatmux"/shell/shims/*; do
     __seatmux_name=${__seatmux_name##*/}

@@ -15,6 +15,7 @@ use crate::ui::desk::Desk;
 use crate::ui::figures;
 use crate::ui::paint::Depth;
 use crate::ui::sheet::{Hit, Sheet, after};
+use crate::ui::usage;
 
 /// The rows of a border that can carry words, less their corners. One that is off screen is empty.
 pub struct Edges {
@@ -77,7 +78,7 @@ pub fn footer(sheet: &mut Sheet, mut edge: Rect, seat: &Seat, notable: Option<(T
     }
     let fill = seat.fill.percent();
     let spent = seat.spend.into_iter().flat_map(|spend| [figures::tokens(spend), figures::cost(spend)]).map(Some);
-    let words = figures::joined(spent.chain([fill.map(|percent| format!("{percent}%"))]));
+    let words = figures::joined(spent.chain([usage::warmth(sheet, seat), fill.map(|percent| format!("{percent}%"))]));
     if !words.is_empty() {
         let gauge = fill.map(|fill| sheet.span(figures::fill_tone(fill), figures::gauge(fill.into(), 100, 5) + " "));
         sheet.right(

@@ -166,7 +166,8 @@ mod tests {
                 };
                 let seat = *parent.insert(model.add_seat(new).unwrap());
                 let spend = Spend { tokens: Tokens { input, ..Tokens::default() }, priced, unpriced: 0 };
-                model.counted(seat, Some(spend), Fill { used: Some(input), window: Some(2_000_000) }, None);
+                let fill = Fill { used: Some(input), window: Some(2_000_000) };
+                model.counted(seat, crate::model::Count { spend: Some(spend), fill, ..Default::default() });
             }
             workspace
         });

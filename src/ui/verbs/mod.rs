@@ -46,10 +46,11 @@ impl Desk {
                     failed(self);
                 }
             }
+            _ if verb.name == "usage" && command.args.is_empty() => self.open(super::usage::Usage::new(self)),
             _ if verb.name == "inbox" => self.open(Inbox::at(None)),
             _ => self.call(command, move |desk, reply| match desk.report(reply) {
                 None => failed(desk),
-                Some(reply) if matches!(verb.name, "spawn" | "resume") => {
+                Some(reply) if matches!(verb.name, "spawn" | "resume" | "fork" | "transfer") => {
                     desk.started(&reply).into_iter().for_each(|seat| desk.jump(seat))
                 }
                 Some(Reply { text, .. }) if text.contains('\n') => desk.open(Form::reading(verb.name, text)),
