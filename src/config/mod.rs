@@ -3,15 +3,19 @@
 pub mod file;
 pub mod keys;
 pub mod layout;
+mod mask;
+pub mod notify;
 pub mod project;
 mod shelf;
 pub mod theme;
+mod token;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
 
+pub use self::token::Token;
 use crate::agent::{Agents, Override, Price, Prices};
 use crate::model::{Error, Result, Wish};
 use crate::term::HistoryLimit;
@@ -27,6 +31,8 @@ pub struct Config {
     pub shell: Option<String>,
     /// Who answers `advise`. By default the asker's agent, with the first of its models, at high effort.
     pub advisor: Wish,
+    pub mask: mask::MaskConfig,
+    pub notify: notify::NotifyConfig,
     history_lines: Option<usize>,
     history_bytes: Option<usize>,
     agents: BTreeMap<String, Override>,
@@ -34,6 +40,11 @@ pub struct Config {
 }
 
 impl Config {
+    /// Each token that it names. No seat inherits one, and the mask knows them.
+    pub fn tokens(&self) -> impl Iterator<Item = &Token> {
+        self.notify.tokens()
+    }
+
     pub fn history_limit(&self) -> HistoryLimit {
         let usual = HistoryLimit::default();
         HistoryLimit {

@@ -75,6 +75,7 @@ fn instructions(seat: &Seat) -> &'static str {
 impl Engine {
     /// What the engine starts in this workspace gets this environment.
     pub fn set_environment(&self, workspace: WorkspaceId, env: Env) {
+        self.learn_secrets(&env);
         self.environments.borrow_mut().of_workspaces.insert(workspace, cleaned(env));
     }
 
@@ -84,7 +85,14 @@ impl Engine {
 
     pub fn environment(&self, workspace: WorkspaceId) -> Rc<Env> {
         let environments = self.environments.borrow();
-        environments.of_workspaces.get(&workspace).unwrap_or(&environments.of_server).clone()
+        self.without_tokens(environments.of_workspaces.get(&workspace).unwrap_or(&environments.of_server).clone())
+    }
+
+    /// An environment of the person's, tokens and all: if there is one, one that sets `variable`.
+    pub(super) fn environment_with(&self, variable: Option<&str>) -> Rc<Env> {
+        let Environments { of_seats, of_workspaces, of_server } = &*self.environments.borrow();
+        let sets_it = |env: &&Rc<Env>| variable.is_some_and(|variable| env.contains_key(variable));
+        of_workspaces.values().chain(of_seats.values()).find(sets_it).unwrap_or(of_server).clone()
     }
 
     pub fn git(&self, workspace: WorkspaceId, folder: &Path) -> Git {
@@ -103,6 +111,7 @@ impl Engine {
     /// What the keeper needs to start the seat, and whether that includes its first turn.
     pub(super) fn start_order(&self, seat: &Seat, size: crate::term::Size) -> Result<(Start, bool)> {
         let (settings, mut env) = (self.settings(), self.seat_environment(seat));
+        self.learn_secrets(&env);
         let mut has_turn = false;
         let invocation = match (&seat.program, &seat.agent) {
             (Program::Command(argv), _) => Invocation { argv: argv.clone(), env: Vec::new() },
@@ -151,6 +160,7 @@ impl Engine {
         let agent = settings.agents.get(agent)?;
         let pane = self.pane(id).filter(|_| agent.converses(&typed));
         let pane = pane.ok_or_else(|| ErrorKind::Refused.because("this starts no conversation in a seat"))?;
+        self.learn_secrets(&env);
         pane.shell_is_replaced.set(pane.pid() == Some(pid));
         pane.draft.forget();
         self.catch_up(id);
@@ -178,7 +188,7 @@ impl Engine {
     }
 
     fn seat_environment(&self, seat: &Seat) -> Env {
-        let own = self.environments.borrow().of_seats.get(&seat.id).cloned();
+        let own = self.environments.borrow().of_seats.get(&seat.id).map(|own| self.without_tokens(own.clone()));
         let mut env = Env::clone(&own.unwrap_or_else(|| self.environment(seat.workspace)));
         let ours = self.paths.shell_support().join("bin").to_string_lossy().into_owned();
         let theirs = env.get("PATH").map_or("/usr/local/bin:/usr/bin:/bin", String::as_str);

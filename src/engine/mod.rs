@@ -17,6 +17,7 @@ mod pulse;
 mod pump;
 mod review;
 mod script;
+mod secrets;
 mod settings;
 mod signal;
 mod spending;
@@ -68,6 +69,7 @@ pub struct Parts {
     panes: RefCell<HashMap<SeatId, Rc<Pane>>>,
     settings: RefCell<settings::Loaded>,
     environments: RefCell<launch::Environments>,
+    secrets: RefCell<secrets::Secrets>,
     colors: RefCell<Colors>,
     keeper: mpsc::UnboundedSender<Order>,
     watchers: RefCell<Vec<Weak<Watcher>>>,
@@ -114,6 +116,7 @@ impl Engine {
             signals: Default::default(),
             panes: Default::default(),
             environments: Default::default(),
+            secrets: Default::default(),
             colors: Default::default(),
             watchers: Default::default(),
             commits: Default::default(),
@@ -125,6 +128,7 @@ impl Engine {
         }));
         engine.prepare_shells();
         engine.take_over(inheritance.seats);
+        engine.recall_secrets();
         spawn_local(engine.clone().serve_keeper(inheritance.link, orders));
         spawn_local(engine.clone().beat());
         spawn_local(engine.clone().watch_for_overlap());

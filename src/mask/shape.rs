@@ -1,0 +1,102 @@
+//! Secrets that show by their shape: keys with a vendor's prefix, key blocks, passwords in URLs, e-mail addresses.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::words::{is_random, is_unfinished, is_words};
+use super::{Found, place_in, regex};
+
+/// No word starts so, and all that follows one is masked.
+const PREFIXES: &str = r"sk-(?:ant|proj|svcacct|admin|or)-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_
+    |gl(?:pat|rt|dt|ptt)-|xox[abeoprs]-|xapp-|AIza|ya29\.|GOCSPX-|lin_(?:api|oauth)_|do[opr]_v1_|shp(?:at|ca|pa|ss)_
+    |pypi-AgE|tskey-|sbp_|sb_secret_|sntry[su]_|dckr_pat_|AGE-SECRET-KEY-|hooks\.slack\.com/(?:services|triggers)/
+    |discord(?:app)?\.com/api/webhooks/|api\.telegram\.org/bot";
+/// Names start so too: `sk-learn`, `npm_config`, `ASIA`.
+const LOOSE_PREFIXES: &str = r"sk-|xai-|pplx-|(?:hf|npm|ntn|tk|gsk|r8)_|SG\.|hvs\.|AKIA|ASIA|eyJ";
+/// A finished word that is shorter than this is no key.
+const SHORTEST_KEY: usize = 8;
+
+pub fn find(text: &str, found: &mut Found) {
+    prefixed(text, found);
+    key_blocks(text, found);
+    random_runs(text, found);
+    url_passwords(text, found);
+    addresses(text, found);
+}
+
+fn prefixed(text: &str, found: &mut Found) {
+    static KEY: LazyLock<Regex> = LazyLock::new(|| {
+        regex(&format!(
+            r"(?x-u)(?:({PREFIXES})|\b(?:{LOOSE_PREFIXES}|(Bearer|Basic)\x20+))([\w+/=-]+(?:[.:][\w+/=-]+)*)"
+        ))
+    });
+    for key in KEY.captures_iter(text) {
+        let Some(body) = key.get(3) else { continue };
+        let first_word = body.as_str().split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
+        let is_typed = is_unfinished(&text[body.end()..]);
+        let is_name = is_words(body.as_str())
+            && match key.get(2) {
+                Some(_) => !is_typed,
+                None => first_word.len() < SHORTEST_KEY && !(is_typed && first_word.len() == body.len()),
+            };
+        if key.get(1).is_some() || !is_name {
+            found.push(body.range());
+        }
+    }
+}
+
+/// A block whose first line is out of sight is known by its last.
+fn key_blocks(text: &str, found: &mut Found) {
+    static FENCE: LazyLock<Regex> = LazyLock::new(|| regex("-----(BEGIN|END)[A-Z0-9 ]* PRIVATE KEY(?: BLOCK)?-----"));
+    let is_body = |line: &&str| line.contains(':') || line.split_whitespace().rev().take(2).all(|word| !is_prose(word));
+    let fences: Vec<_> = FENCE.captures_iter(text).map(|fence| (fence.get_match(), &fence[1] == "BEGIN")).collect();
+    for (index, (fence, begins)) in fences.iter().enumerate() {
+        match (begins, fences.get(index + 1)) {
+            (true, Some((end, false))) => found.push(fence.end()..end.start()),
+            (true, next) => {
+                let rest = &text[fence.end()..next.map_or(text.len(), |(next, _)| next.start())];
+                let last = rest.split_inclusive('\n').take_while(is_body).last();
+                found.extend(last.map(|last| fence.end()..place_in(text, last).end));
+            }
+            (false, _) if index == 0 => {
+                let is_body = |line: &&str| !line.trim().contains(' ');
+                let first = text[..fence.start()].split_inclusive('\n').rev().take_while(is_body).last();
+                found.extend(first.map(|first| place_in(text, first).start..fence.start()));
+            }
+            (false, _) => {}
+        }
+    }
+}
+
+/// Whether it has a character that no line of a key has, in a diff or in a quoted string.
+fn is_prose(word: &str) -> bool {
+    word.contains(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric() && !r#"+/=-\"',"#.contains(c))
+}
+
+/// Such as an AWS secret key, which has no prefix, or a line of a key block.
+fn random_runs(text: &str, found: &mut Found) {
+    static RUN: LazyLock<Regex> = LazyLock::new(|| regex("[A-Za-z0-9+/_-]{32,}=*"));
+    found.extend(RUN.find_iter(text).filter(|run| is_random(run.as_str())).map(|run| run.range()));
+}
+
+fn url_passwords(text: &str, found: &mut Found) {
+    static AFTER_USER: LazyLock<Regex> =
+        LazyLock::new(|| regex(r#"://[\w.%+@-]*:(?:([^\s"'`]+?)@[\w.\[-]*(?:[\s"'`/:,;)]|$)|([^\s"'`/]+))"#));
+    static PORT: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:[0-9]{1,5}(?-u:\b)|[$<{]|(?i:port)(?-u:\b))"));
+    for url in AFTER_USER.captures_iter(text) {
+        // Until its `@` is there, a password looks like a port that is no number.
+        let whole =
+            url.get(1).filter(|password| !(PORT.is_match(password.as_str()) && password.as_str().contains('/')));
+        let password = whole.or(url.get(2).filter(|start| !PORT.is_match(start.as_str())));
+        found.extend(password.map(|password| password.range()));
+    }
+}
+
+fn addresses(text: &str, found: &mut Found) {
+    static ADDRESS: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"(?-u)[\w.%+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}"));
+    if text.contains('@') {
+        found.extend(ADDRESS.find_iter(text).filter(|it| !it.as_str().starts_with("git@")).map(|it| it.range()));
+    }
+}
