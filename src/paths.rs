@@ -46,6 +46,11 @@ impl Paths {
         self.data.join("shell")
     }
 
+    /// What agents are given to load at launch, and what they write for us.
+    pub fn agent_support(&self) -> PathBuf {
+        self.data.join("agents")
+    }
+
     pub fn worktrees(&self, repo: &Path) -> PathBuf {
         let name = slug(&repo.file_name().unwrap_or_default().to_string_lossy());
         self.data.join("worktrees").join(format!("{name}-{:08x}", fingerprint(repo)))

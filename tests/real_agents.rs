@@ -126,7 +126,7 @@ fn an_agent_runs_a_seat_of_the_other_agent(agent: &str) {
     ];
     let crew = RealCrew::new(move |turn| match (turn.prompt.as_str(), turn.vendor) {
         ("Lead", Vendor::Anthropic) => turn.follow(by_command.map(|verb| Run(format!("seatmux {verb}")))),
-        ("Lead", Vendor::OpenAi) => turn.follow(by_mcp.clone()),
+        ("Lead", _) => turn.follow(by_mcp.clone()),
         _ => think(turn),
     });
     crew.ok(&["spawn", "--name", "lead", "--agent", agent, "--role", "orchestrator", "--prompt", "Lead"]);
@@ -239,7 +239,7 @@ fn a_cleared_conversation_keeps_its_tokens(agent: &str) {
 fn think_in_a_wave(turn: &Turn) -> Step {
     let verb = |name, arguments, line: &str| match turn.vendor {
         Vendor::Anthropic => Run(format!("seatmux {line}")),
-        Vendor::OpenAi => Verb(name, arguments),
+        _ => Verb(name, arguments),
     };
     let build = |file: &str, text: &str| {
         let done = verb("done", json!({"summary": "Made", "commit": true}), "done Made --commit");

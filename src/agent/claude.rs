@@ -12,16 +12,17 @@ use serde_json::{Value, json};
 use super::hook::text;
 use super::launch::LONGEST_CALL_SECONDS;
 use super::transcript::{Entry, Used, children};
-use super::{Dialect, Launch};
+use super::{Dialect, Invocation, Launch};
 use crate::model::{Context, ErrorKind, Fill, HookEvent, Result, Tokens};
 
-const EVENTS: [&str; 9] = [
+const EVENTS: [&str; 10] = [
     "SessionStart",
     "UserPromptSubmit",
     "PermissionRequest",
     "PostToolUse",
     "Stop",
     "StopFailure",
+    "SubagentStart",
     "SubagentStop",
     "PostCompact",
     "SessionEnd",
@@ -30,10 +31,10 @@ const EVENTS: [&str; 9] = [
 pub struct Claude;
 
 impl Dialect for Claude {
-    fn arguments(&self, launch: &Launch, hook_command: &str) -> Result<Vec<String>> {
+    fn invocation(&self, launch: &Launch, agent: &str) -> Result<Invocation> {
         let (mut settings, typed) = take_settings(launch)?;
         super::limits::overhear_status_line(&mut settings, launch);
-        let settings = with_hooks(settings, hook_command)
+        let settings = with_hooks(settings, &launch.hook_command(agent)?)
             .ok_or_else(|| ErrorKind::Invalid.because("--settings must be a JSON object, with a list for each hook"))?;
         let server = json!({
             "command": launch.seatmux.to_string_lossy(),
@@ -54,7 +55,7 @@ impl Dialect for Claude {
             arguments.push(format!("--append-system-prompt={}", launch.instructions));
         }
         arguments.extend(typed);
-        Ok(arguments)
+        Ok(Invocation { argv: arguments, env: Vec::new() })
     }
 
     fn event(&self, name: &str, payload: &Value) -> Option<HookEvent> {
@@ -66,10 +67,6 @@ impl Dialect for Claude {
             "Stop" if payload["background_tasks"].as_array()?.iter().any(|task| task["type"] == "subagent") => {
                 Some(HookEvent::Progress)
             }
-            "StopFailure" => Some(HookEvent::Failed {
-                reason: payload["last_assistant_message"].as_str().or(payload["error"].as_str())?.to_owned(),
-                rate_limited: payload["error"] == "rate_limit",
-            }),
             _ => None,
         }
     }
@@ -113,6 +110,10 @@ impl Dialect for Claude {
             }
         }
         found
+    }
+
+    fn sub_agent<'a>(&self, stem: &'a str) -> Option<&'a str> {
+        stem.strip_prefix("agent-")
     }
 }
 

@@ -10,47 +10,40 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use toml::{Table, toml};
 
-use super::hook::text;
+use super::hook::{failed, text};
 use super::launch::LONGEST_CALL_SECONDS;
 use super::transcript::{Entry, Used, children};
-use super::{Dialect, Launch};
+use super::{Dialect, Invocation, Launch};
 use crate::model::{Fill, HookEvent, Result, Tokens};
 
 /// Each event, its name in a trust record, and the timeout in seconds that Codex gives it.
-const EVENTS: [(&str, &str, u32); 6] = [
+const EVENTS: [(&str, &str, u32); 8] = [
     ("SessionStart", "session_start", 600),
     ("UserPromptSubmit", "user_prompt_submit", 600),
     ("PermissionRequest", "permission_request", 600),
     ("PostModelRequest", "post_model_request", 600),
     ("Stop", "stop", 600),
+    ("SubagentStart", "subagent_start", 600),
+    ("SubagentStop", "subagent_stop", 600),
     ("Interrupt", "interrupt", 1),
 ];
 
 pub struct Codex;
 
 impl Dialect for Codex {
-    fn arguments(&self, launch: &Launch, hook_command: &str) -> Result<Vec<String>> {
-        let mut config = hooks(hook_command);
+    fn invocation(&self, launch: &Launch, agent: &str) -> Result<Invocation> {
+        let mut config = hooks(&launch.hook_command(agent)?);
         config.push(("mcp_servers.seatmux".to_owned(), mcp_server(launch).into()));
         if !launch.instructions.is_empty() {
             let own = own_instructions(launch).map(|own| own + "\n\n").unwrap_or_default();
             config.push(("developer_instructions".to_owned(), (own + &launch.instructions).into()));
         }
         let flags = config.into_iter().map(|(key, value)| format!("--config={key}={value}"));
-        Ok(flags.chain(launch.typed.iter().cloned()).collect())
+        Ok(Invocation { argv: flags.chain(launch.typed.iter().cloned()).collect(), env: Vec::new() })
     }
 
     fn event(&self, name: &str, payload: &Value) -> Option<HookEvent> {
-        match name {
-            "Interrupt" => Some(HookEvent::Interrupted),
-            "PostModelRequest" if payload["status"] == "failed" => {
-                let reason = text(&payload["error"]);
-                let rate_limited =
-                    ["Too Many Requests", "usage limit", "rate limit"].iter().any(|sign| reason.contains(sign));
-                Some(HookEvent::Failed { reason, rate_limited })
-            }
-            _ => None,
-        }
+        (name == "PostModelRequest" && payload["status"] == "failed").then(|| failed(text(&payload["error"])))
     }
 
     fn entry(&self, line: &[u8]) -> Option<Entry> {
@@ -80,6 +73,11 @@ impl Dialect for Codex {
             days = days.iter().flat_map(|folder| children(folder)).filter(|folder| folder >= first).collect();
         }
         days.iter().flat_map(|day| children(day)).collect()
+    }
+
+    /// A rollout's name ends with its thread's id, a UUID.
+    fn sub_agent<'a>(&self, stem: &'a str) -> Option<&'a str> {
+        stem.get(stem.len().checked_sub(36)?..)
     }
 
     fn belongs(&self, neighbour: &Path, transcript: &Path) -> Option<bool> {

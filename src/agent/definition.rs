@@ -42,8 +42,12 @@ keys! {
     app: Option<String>,
     command: Vec<String>,
     flags: Vec<String>,
+    /// The last arguments, if there is a first `{prompt}`.
+    prompt: Vec<String>,
     /// The arguments that bring back `{conversation}`.
     resume: Vec<String>,
+    /// It takes no first prompt together with those.
+    resumes_bare: bool,
     /// The arguments that start from a copy of `{conversation}`.
     fork: Vec<String>,
     /// The arguments with which it opens its teammates through tmux.
@@ -60,6 +64,17 @@ keys! {
     empty_prompt: Option<String>,
     /// The placeholder in its prompt while it quits. What is typed then is left for the shell.
     leaving: Option<String>,
+    /// What its title and screen look like while it works, and at rest, if it does not report that.
+    working: Option<String>,
+    resting: Option<String>,
+    /// What they look like while a rate limit holds up its turn, with the reset time if there is one.
+    limited: Option<String>,
+    /// What they look like while a job of its own runs in the background.
+    background: Option<String>,
+    /// How long it may work with no sign of progress before it counts as stalled.
+    stall_seconds: Option<u32>,
+    /// It takes an Enter that comes with a paste for a part of it.
+    slow_paste: bool,
     /// Messages that it takes for an order to quit.
     quits: Vec<String>,
     /// The keys that stop its turn.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::Agent;
+use super::{Agent, shell};
 use crate::model::{Context, ErrorKind, Permissions, Result};
 
 /// Linux refuses any one argument of this many bytes.
@@ -16,6 +16,8 @@ pub(super) const LONGEST_CALL_SECONDS: u64 = 24 * 60 * 60;
 pub struct Launch {
     /// Our own binary.
     pub seatmux: PathBuf,
+    /// Our folder for the files that a launch needs.
+    pub support: PathBuf,
     /// The seat's name. If it is empty, the agent names the conversation itself.
     pub name: String,
     pub model: Option<String>,
@@ -51,11 +53,24 @@ impl Launch {
         self.verbs.iter().map(|verb| verb.replace(' ', "_"))
     }
 
+    /// The shell command that hands us one hook of `agent`.
+    pub(super) fn hook_command(&self, agent: &str) -> Result<String> {
+        shlex::try_join([&*self.seatmux.to_string_lossy(), "hook", agent]).cannot("quote the path of seatmux")
+    }
+
+    /// Writes a file for the agent to read, and returns its path.
+    pub(super) fn put(&self, name: &str, text: &str) -> Result<PathBuf> {
+        let path = self.support.join(name);
+        shell::put(&path, text, 0o644).cannot(format_args!("write {}", path.display()))?;
+        Ok(path)
+    }
+
     fn value(&self, placeholder: &str) -> Option<Option<&str>> {
         match placeholder {
             "{model}" => Some(self.model.as_deref()),
             "{effort}" => Some(self.effort.as_deref()),
             "{name}" => Some(Some(self.name.as_str()).filter(|name| !name.is_empty())),
+            "{instructions}" => Some(Some(self.instructions.as_str()).filter(|text| !text.is_empty())),
             "{conversation}" => Some(self.resume.as_deref()),
             _ => None,
         }
@@ -85,26 +100,37 @@ impl Agent {
             Permissions::Edits => &definition.edits,
             Permissions::Auto => &definition.auto,
         });
-        if let Some(dialect) = self.dialect {
-            let hook = shlex::try_join([&*launch.seatmux.to_string_lossy(), "hook", &self.name]);
-            argv.extend(dialect.arguments(launch, &hook.cannot("quote the path of seatmux")?)?);
-            argv.extend(prompt.into_iter().flat_map(|prompt| ["--".to_owned(), prompt]));
-        } else {
-            argv.extend_from_slice(&launch.typed);
+        let added = match self.dialect {
+            Some(dialect) => dialect.invocation(launch, &self.name)?,
+            None => Invocation { argv: launch.typed.clone(), env: Vec::new() },
+        };
+        argv.extend(added.argv);
+        if prompt.is_some() {
+            argv.extend(filled(&definition.prompt));
         }
         if argv.iter().any(|argument| argument.len() >= ARGUMENT_LIMIT) {
             return Err(ErrorKind::Refused
                 .because(format!("a first prompt must be under {} KiB", ARGUMENT_LIMIT / 1024))
                 .hint("put the text in a file, and name the file in the prompt"));
         }
-        Ok(Invocation { argv, env: Vec::new() })
+        Ok(Invocation { argv, env: added.env })
     }
 
     /// Whether the first prompt goes on its command line. If not, it must be sent as a message.
-    pub fn takes_prompt(&self) -> bool {
+    pub fn takes_prompt(&self, resumes: bool) -> bool {
+        self.has_placeholder("{prompt}") && !(resumes && self.definition.resumes_bare)
+    }
+
+    /// Whether the role's prompt has a way in of its own. If not, it goes before the first prompt.
+    fn takes_instructions(&self, launch: &Launch) -> bool {
+        self.has_placeholder("{instructions}")
+            || self.reports() && self.setup(&launch.env).is_none_or(|setup| setup.is_done())
+    }
+
+    fn has_placeholder(&self, placeholder: &str) -> bool {
         let Self { definition, .. } = self;
-        let mut template = definition.command.iter().chain(&definition.flags);
-        self.reports() || template.any(|argument| split(argument).1 == "{prompt}")
+        let mut template = definition.command.iter().chain(&definition.flags).chain(&definition.prompt);
+        template.any(|argument| split(argument).1 == placeholder)
     }
 
     pub fn forks(&self) -> bool {
@@ -121,14 +147,16 @@ impl Agent {
     /// The first prompt, in a form that the agent takes for text.
     fn first_prompt(&self, launch: &Launch) -> Option<String> {
         let prompt = launch.prompt.as_deref().filter(|prompt| !prompt.trim().is_empty())?;
-        let prompt = match self.dialect {
-            None if !launch.instructions.is_empty() => format!("{}\n\n{prompt}", launch.instructions),
+        let prompt = match () {
+            _ if !launch.instructions.is_empty() && !self.takes_instructions(launch) => {
+                format!("{}\n\n{prompt}", launch.instructions)
+            }
             _ if launch.calls_skill => prompt.to_owned(),
             _ => format!("{}{prompt}", self.label(prompt)),
         };
         // Claude Code looks for a subcommand even after `--`, and has some that its help leaves out.
         let one_word = self.reports() && prompt.chars().all(|c| c.is_ascii_lowercase() || c == '-');
-        Some(if one_word || prompt.starts_with('-') { format!(" {prompt}") } else { prompt })
+        Some(if one_word || prompt.starts_with(['-', '@']) { format!(" {prompt}") } else { prompt })
     }
 }
 

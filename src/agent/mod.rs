@@ -5,19 +5,26 @@ mod claude;
 mod codex;
 mod definition;
 mod dialogue;
+mod gemini;
 mod hook;
 mod launch;
 mod limits;
+mod opencode;
+mod pi;
+mod plugin;
 mod price;
+mod rate_limit;
+mod setup;
 pub mod shell;
+mod signs;
 #[cfg(test)]
 mod tests;
 mod transcript;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use regex::Regex;
 use serde_json::Value;
 
 pub use channel::Controls;
@@ -27,24 +34,45 @@ pub use dialogue::Dialogue;
 pub use launch::{Invocation, Launch};
 pub use limits::limits_in_status_line;
 pub use price::{Price, Prices};
+pub use setup::Setup;
+pub use signs::Signs;
 use transcript::Entry;
 pub use transcript::{News, Transcript};
 
-use crate::model::{Error, ErrorKind, Hook, HookEvent, Result};
+use crate::model::{Error, Hook, HookEvent, Result};
 
 /// What must be code about one agent. What can be data is in its `Definition`.
 trait Dialect: Sync {
-    /// The arguments that add our hooks, verbs and instructions to one launch, followed by the person's own.
-    fn arguments(&self, launch: &Launch, hook_command: &str) -> Result<Vec<String>>;
+    /// What adds our hooks, verbs and instructions to one launch of `agent`, with the person's own arguments.
+    fn invocation(&self, launch: &Launch, agent: &str) -> Result<Invocation>;
+
+    /// What it needs in its own folder before it runs our hooks.
+    fn setup(&self, _env: &BTreeMap<String, String>) -> Option<Setup> {
+        None
+    }
 
     /// The meaning of a hook event that only this agent has, or that it means differently.
-    fn event(&self, name: &str, payload: &Value) -> Option<HookEvent>;
+    fn event(&self, _name: &str, _payload: &Value) -> Option<HookEvent> {
+        None
+    }
+
+    /// Whether the conversation that a hook names is to be believed.
+    fn names_conversation(&self, _payload: &Value) -> bool {
+        true
+    }
 
     /// What one line of a transcript says, if it is anything we count.
     fn entry(&self, line: &[u8]) -> Option<Entry>;
 
     /// The other files in which the conversation of `transcript` may have spent tokens.
-    fn neighbours(&self, transcript: &Path) -> Vec<PathBuf>;
+    fn neighbours(&self, _transcript: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// The id of the sub-agent whose transcript is the neighbour with this name, less its extension.
+    fn sub_agent<'a>(&self, stem: &'a str) -> Option<&'a str> {
+        Some(stem)
+    }
 
     /// Whether a neighbour is part of that conversation, or `None` while it is too short to tell.
     fn belongs(&self, _neighbour: &Path, _transcript: &Path) -> Option<bool> {
@@ -52,9 +80,16 @@ trait Dialect: Sync {
     }
 }
 
-const BUILT_IN: [(&str, &str, &dyn Dialect); 2] = [
-    ("claude", include_str!("../../assets/agents/claude.toml"), &claude::Claude),
-    ("codex", include_str!("../../assets/agents/codex.toml"), &codex::Codex),
+/// How long an agent may work with no sign of progress before it counts as stalled.
+const STALL_AFTER: Duration = Duration::from_secs(10 * 60);
+
+const BUILT_IN: [(&str, &str, Option<&dyn Dialect>); 6] = [
+    ("claude", include_str!("../../assets/agents/claude.toml"), Some(&claude::Claude)),
+    ("codex", include_str!("../../assets/agents/codex.toml"), Some(&codex::Codex)),
+    ("gemini", include_str!("../../assets/agents/gemini.toml"), Some(&gemini::Gemini)),
+    ("opencode", include_str!("../../assets/agents/opencode.toml"), Some(&opencode::Opencode)),
+    ("pi", include_str!("../../assets/agents/pi.toml"), Some(&pi::Pi)),
+    ("grok", include_str!("../../assets/agents/grok.toml"), None),
 ];
 
 #[derive(Clone)]
@@ -65,18 +100,16 @@ pub struct Agent {
     pub models: Vec<String>,
     pub efforts: Vec<String>,
     pub controls: Controls,
+    pub signs: Signs,
     definition: Definition,
-    empty_prompt: Option<Regex>,
-    /// A CLI from the user's config has none.
+    /// Grok has none, nor has a CLI from the user's config.
     dialect: Option<&'static dyn Dialect>,
 }
 
 impl Agent {
     fn new(name: &str, definition: Definition, dialect: Option<&'static dyn Dialect>) -> Result<Self> {
-        let empty_prompt = definition.empty_prompt.as_deref().map(Regex::new).transpose();
-        let wrong = |cause| ErrorKind::Invalid.because(format!("[agents.{name}] has a wrong empty_prompt: {cause}"));
         Ok(Self {
-            empty_prompt: empty_prompt.map_err(wrong)?,
+            signs: Signs::new(name, &definition)?,
             name: name.to_owned(),
             vendor: definition.vendor.clone().unwrap_or_else(|| name.to_owned()),
             models: definition.models.clone(),
@@ -91,7 +124,7 @@ impl Agent {
         &self.definition.command[0]
     }
 
-    /// Whether it tells us its status, through OSC 7501 and hooks.
+    /// Whether it tells us its status, so that its silence means nothing.
     pub fn reports(&self) -> bool {
         self.dialect.is_some()
     }
@@ -117,12 +150,20 @@ impl Agent {
     /// Whether the `rows` from the cursor down are its prompt with nothing typed. `solid` is them without a placeholder.
     pub fn shows_empty_prompt(&self, rows: &str, solid: &str) -> bool {
         let is_leaving = self.definition.leaving.as_ref().is_some_and(|sign| rows.contains(sign));
-        !is_leaving && self.empty_prompt.as_ref().is_some_and(|pattern| pattern.is_match(solid))
+        !is_leaving && self.signs.empty_prompt(solid)
     }
 
-    /// What the agent is asking, if the screen shows a dialog that it does not report.
-    pub fn dialog(&self, screen: &str) -> Option<String> {
-        self.definition.dialogs.iter().find(|(sign, _)| screen.contains(*sign)).map(|(_, question)| question.clone())
+    /// Whether it would take an Enter that comes with a paste for a part of it.
+    pub fn needs_pause(&self) -> bool {
+        self.definition.slow_paste || !self.reports()
+    }
+
+    pub fn stall_after(&self) -> Duration {
+        self.definition.stall_seconds.map_or(STALL_AFTER, |seconds| Duration::from_secs(seconds.into()))
+    }
+
+    pub fn setup(&self, env: &BTreeMap<String, String>) -> Option<Setup> {
+        self.dialect?.setup(env)
     }
 
     pub fn transcript(&self, path: &Path) -> Transcript {
@@ -139,7 +180,7 @@ impl Agents {
         let mut agents = Vec::new();
         for ((name, _, dialect), definition) in BUILT_IN.into_iter().zip(definition::built_ins()) {
             let definition = definition.clone().overridden(name, overrides.get(name))?;
-            agents.push(Agent::new(name, definition, Some(dialect))?);
+            agents.push(Agent::new(name, definition, dialect)?);
         }
         for (name, keys) in overrides.iter().filter(|(name, _)| BUILT_IN.iter().all(|(known, ..)| known != name)) {
             let own = Definition::default().overridden(name, Some(keys))?;
@@ -153,7 +194,7 @@ impl Agents {
                 .position(|known| known == like)
                 .ok_or_else(|| Error::unknown("built-in agent", like, known))?;
             let definition = definition::built_ins()[at].clone().overridden(name, Some(keys))?;
-            agents.push(Agent::new(name, definition, Some(BUILT_IN[at].2))?);
+            agents.push(Agent::new(name, definition, BUILT_IN[at].2)?);
         }
         Ok(Self(agents))
     }

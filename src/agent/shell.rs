@@ -24,7 +24,6 @@ pub fn prepare(dir: &Path, seatmux: &Path, agents: &Agents) -> Result<()> {
     let write = || -> io::Result<()> {
         let (link, shims) = (dir.join("bin/seatmux"), dir.join("shell/shims"));
         fs::create_dir_all(dir.join("bin"))?;
-        fs::create_dir_all(&shims)?;
         if fs::read_link(&link).ok().as_deref() != Some(seatmux) {
             if link.is_symlink() {
                 fs::remove_file(&link)?;
@@ -42,8 +41,9 @@ pub fn prepare(dir: &Path, seatmux: &Path, agents: &Agents) -> Result<()> {
     write().cannot(format_args!("write the shell's startup files in {}", dir.display()))
 }
 
-fn put(path: &Path, text: &str, mode: u32) -> io::Result<()> {
+pub(super) fn put(path: &Path, text: &str, mode: u32) -> io::Result<()> {
     if fs::read_to_string(path).ok().as_deref() != Some(text) {
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
         fs::write(path, text)?;
     }
     fs::set_permissions(path, Permissions::from_mode(mode))

@@ -9,7 +9,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::{Dialect, Prices};
-use crate::model::{Fill, Limit, Request, Time, Tokens};
+use crate::model::{Fill, Limit, Request, Spend, Time, Tokens};
 
 const HOUR: Duration = Duration::from_secs(60 * 60);
 
@@ -22,6 +22,8 @@ pub struct News {
     pub reply: Option<String>,
     pub warm_until: Option<Time>,
     pub limits: Vec<Limit>,
+    /// Each sub-agent that has made some of the requests, by its id, with all that it has spent.
+    pub sub_agents: Vec<(String, Spend)>,
 }
 
 /// What one line says.
@@ -63,6 +65,8 @@ pub struct Transcript {
     model: String,
     /// Its last write to the cache was for an hour. A read renews that.
     caches_for_an_hour: bool,
+    /// What each sub-agent has spent, on each of its requests.
+    sub_agents: BTreeMap<String, BTreeMap<String, Spend>>,
 }
 
 impl Transcript {
@@ -75,6 +79,7 @@ impl Transcript {
             strangers: BTreeSet::new(),
             model: String::new(),
             caches_for_an_hour: false,
+            sub_agents: BTreeMap::new(),
         }
     }
 
@@ -110,10 +115,17 @@ impl Transcript {
         }
         news.model = news.requests.last().map(|request| request.model.clone());
         for (path, offset) in others {
+            let known = news.requests.len();
             follow(path, offset, |line| {
                 let used = dialect.entry(line).and_then(|entry| entry.used);
                 news.requests.extend(used.map(|used| used.priced(prices, &self.model)));
             })?;
+            let id = path.file_stem().and_then(|stem| dialect.sub_agent(stem.to_str()?));
+            if let Some(id) = id.filter(|_| news.requests.len() > known) {
+                let spends = self.sub_agents.entry(id.to_owned()).or_default();
+                spends.extend(news.requests[known..].iter().map(|request| (request.id.clone(), request.spend())));
+                news.sub_agents.push((id.to_owned(), spends.values().copied().sum()));
+            }
         }
         self.offsets = offsets;
         Ok(news)

@@ -135,6 +135,9 @@ impl Engine {
         }
         self.change(|model| {
             model.limited(id, news.limits);
+            if has_spent && !news.sub_agents.is_empty() {
+                model.counted_sub_agents(id, news.sub_agents);
+            }
             if count != Count::default() {
                 model.counted(id, count);
             }

@@ -6,6 +6,7 @@ use terminput::{Event, KeyCode};
 use tokio::task::spawn_local;
 
 use super::{Engine, Pane};
+use crate::agent::Agent;
 use crate::model::{Seat, SeatId, TurnId};
 
 /// Some agents take an Enter that comes with a paste for a part of it.
@@ -32,7 +33,8 @@ impl Engine {
         let (text, hired) = (&model.turns[turn].text, model.seats[seat].agent.as_ref());
         let message = hired.and_then(|hired| Some(self.settings().agents.get(&hired.name).ok()?.message(text)));
         let mut typed = pane.terminal().paste(message.as_ref().unwrap_or(text));
-        let needs_pause = hired.is_some_and(|hired| !hired.reports);
+        let needs_pause =
+            hired.is_some_and(|hired| self.settings().agents.get(&hired.name).is_ok_and(Agent::needs_pause));
         drop(model);
         pane.last_output.set(Instant::now());
         self.pulse.stir(seat);

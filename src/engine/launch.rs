@@ -117,13 +117,14 @@ impl Engine {
             (Program::Command(argv), _) => Invocation { argv: argv.clone(), env: Vec::new() },
             (Program::Agent, Some(hired)) => {
                 let agent = settings.agents.get(&hired.name)?;
-                let prompt =
-                    self.model().first_turn(seat.id).filter(|_| !seat.meter.held).map(|turn| turn.text.clone());
-                let prompt =
-                    prompt.filter(|text| agent.takes_prompt() && text.len() < LONGEST_ARGUMENT && !text.contains('\0'));
-                has_turn = prompt.is_some();
                 let own = seat.conversation.as_ref().filter(|past| past.transcript.exists());
                 let resume = own.or(seat.ties.forked_from.as_ref()).map(|past| past.id.clone());
+                let prompt =
+                    self.model().first_turn(seat.id).filter(|_| !seat.meter.held).map(|turn| turn.text.clone());
+                let prompt = prompt.filter(|text| {
+                    agent.takes_prompt(resume.is_some()) && text.len() < LONGEST_ARGUMENT && !text.contains('\0')
+                });
+                has_turn = prompt.is_some();
                 let calls_skill =
                     resume.is_none() && prompt.as_ref().is_some_and(|prompt| self.model().is_own_prompt(seat, prompt));
                 agent.launch(&Launch {
@@ -176,6 +177,7 @@ impl Engine {
     fn launch(&self, seat: &Seat, hired: &Hire, env: Env) -> Launch {
         Launch {
             seatmux: self.binary.clone(),
+            support: self.paths.agent_support(),
             model: hired.model.clone(),
             effort: hired.effort.clone(),
             permissions: hired.permissions,

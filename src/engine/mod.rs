@@ -19,6 +19,7 @@ mod review;
 mod script;
 mod secrets;
 mod settings;
+mod sight;
 mod signal;
 mod spending;
 mod watch;

@@ -15,6 +15,7 @@ use tokio::task::AbortHandle;
 
 use super::count::Counter;
 use super::draft::Draft;
+use super::sight::Lookout;
 use crate::system;
 use crate::term::{Colors, HistoryLimit, Size, Terminal};
 
@@ -37,6 +38,7 @@ pub struct Pane {
     /// The last job that was asked about, and its name.
     named_job: RefCell<Option<(u32, String)>>,
     pub(super) counter: Counter,
+    pub(super) lookout: Lookout,
 }
 
 pub(super) struct Process {
@@ -67,6 +69,7 @@ impl Pane {
             announced_folder: None.into(),
             named_job: None.into(),
             counter: Counter::default(),
+            lookout: Lookout::default(),
         }
     }
 

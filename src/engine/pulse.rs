@@ -1,24 +1,24 @@
 //! Turning what panes and agents show into evidence for the model. The pulse beats only while some pane stirs.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
-use std::time::Duration;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
 
 use tokio::sync::Notify;
 
+use super::sight::QUIET;
 use super::{Engine, Pane, hire};
 use crate::model::*;
 use crate::term;
 
 const BEAT: Duration = Duration::from_millis(100);
-/// How long a program must be silent to count as idle. A shell also shows it by taking the terminal back.
-const QUIET: Duration = Duration::from_millis(1500);
-const SHELL_QUIET: Duration = Duration::from_millis(150);
 
 #[derive(Default)]
 pub struct Pulse {
     stirring: RefCell<BTreeSet<SeatId>>,
     stirred: Notify,
+    /// When each agent that works in silence would count as stalled.
+    stalls: RefCell<BTreeMap<SeatId, Instant>>,
 }
 
 impl Pulse {
@@ -28,16 +28,32 @@ impl Pulse {
             self.stirred.notify_one();
         }
     }
+
+    /// Returns once some pane stirs, or an agent has been silent for too long.
+    async fn stirs(&self) {
+        while self.stirring.borrow().is_empty() {
+            let first = self.stalls.borrow().iter().map(|(&seat, &due)| (due, seat)).min();
+            match first {
+                None => self.stirred.notified().await,
+                Some((due, seat)) => {
+                    if tokio::time::timeout_at(due.into(), self.stirred.notified()).await.is_err() {
+                        self.stir(seat);
+                    }
+                }
+            }
+        }
+    }
 }
 
 impl Engine {
     pub(super) async fn beat(self) {
         loop {
-            while self.pulse.stirring.borrow().is_empty() {
-                self.pulse.stirred.notified().await;
-            }
+            self.pulse.stirs().await;
             tokio::time::sleep(BEAT).await;
-            for seat in self.pulse.stirring.take() {
+            let (mut seats, now) = (self.pulse.stirring.take(), Instant::now());
+            seats.extend(self.pulse.stalls.borrow().iter().filter(|(_, due)| **due <= now).map(|(seat, _)| seat));
+            for seat in seats {
+                self.pulse.stalls.borrow_mut().remove(&seat);
                 let Some(pane) = self.pane(seat) else { continue };
                 // Decided first, so that a pane's last look is one taken after it fell quiet.
                 if pane.last_output.get().elapsed() < QUIET || pane.had_key_within(QUIET) {
@@ -45,7 +61,21 @@ impl Engine {
                 }
                 self.look_at(seat, &pane);
                 self.count_now_and_then(seat, &pane);
+                let due = self.model().seats.get(seat).and_then(|seat| self.stall_due(seat, &pane));
+                self.pulse.stalls.borrow_mut().extend(due.filter(|due| *due > Instant::now()).map(|due| (seat, due)));
             }
+        }
+    }
+
+    /// Brings the seat's evidence up to this instant.
+    pub fn look_again(&self, id: SeatId) {
+        self.catch_up(id);
+        self.pane(id).into_iter().for_each(|pane| self.look_at(id, &pane));
+    }
+
+    pub(super) fn look_at_title(&self, id: SeatId, pane: &Pane) {
+        if self.model().seats.get(id).is_some_and(|seat| seat.evidence.sight.shown.is_some()) {
+            self.look_at(id, pane);
         }
     }
 
@@ -57,28 +87,10 @@ impl Engine {
             pane.draft.forget();
             self.change(|model| model.agent_left(id));
         }
-        let changed = self
-            .model()
-            .seats
-            .get(id)
-            .and_then(|seat| Some(self.sight(seat, pane)).filter(|now| *now != seat.evidence.sight));
-        if let Some(sight) = changed {
+        let Some(sight) = self.model().seats.get(id).map(|seat| self.sight(seat, pane)) else { return };
+        if self.model().seats[id].evidence.sight != sight {
             self.change(|model| model.sighted(id, sight));
         }
-    }
-
-    fn sight(&self, seat: &Seat, pane: &Pane) -> Sight {
-        let silence = pane.last_output.get().elapsed();
-        let busy = match seat.is_plain_shell() {
-            true => pane.has_job() || seat.evidence.sight.busy && silence < SHELL_QUIET,
-            false => silence < QUIET && !seat.speaks_for_itself(),
-        };
-        let settings = self.settings();
-        let agent = seat.agent.as_ref().and_then(|hired| settings.agents.get(&hired.name).ok());
-        let is_empty = agent.is_some_and(|agent| pane.shows_empty_prompt(agent));
-        let may_ask = !is_empty && seat.evidence.report != Some(Report::Working);
-        let dialog = agent.filter(|_| may_ask).and_then(|agent| agent.dialog(&pane.terminal().screen_text()));
-        Sight { busy, dialog, draft: pane.has_draft(seat, is_empty) }
     }
 
     /// OSC 7501.
@@ -101,6 +113,7 @@ impl Engine {
             }
             _ => return,
         };
+        self.pane(id).into_iter().for_each(|pane| pane.lookout.progressed());
         let known = report.app.and_then(|app| self.settings().agents.by_app(&app).map(hire));
         self.change(|model| {
             known.into_iter().for_each(|agent| model.agent_arrived(id, agent));
@@ -118,9 +131,15 @@ impl Engine {
         let settings = self.settings();
         let agent = settings.agents.get(agent)?;
         let Some(hook) = agent.hook(payload) else { return Ok(()) };
+        // Another agent that it runs as a command does not speak for the seat.
+        if self.model().seats.get(id).and_then(|seat| seat.agent.as_ref()).is_some_and(|own| own.name != agent.name) {
+            return Ok(());
+        }
         self.catch_up(id);
+        self.pulse.stir(id);
         let is_prompted = matches!(hook.event, HookEvent::Prompted { .. });
         if let Some(pane) = self.pane(id) {
+            pane.lookout.progressed();
             pane.counter.hear(&hook.event);
             if is_prompted {
                 pane.draft.taken();

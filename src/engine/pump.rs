@@ -96,7 +96,13 @@ impl Engine {
             match event {
                 Event::Report(report) => self.take_report(seat, report),
                 Event::Folder(folder) => drop(pane.announced_folder.replace(Some(folder))),
-                event => self.announce_event(seat, &event),
+                event => {
+                    // A short turn can come and go between two beats.
+                    if matches!(event, Event::Title(_)) {
+                        self.look_at_title(seat, pane);
+                    }
+                    self.announce_event(seat, &event);
+                }
             }
         }
     }

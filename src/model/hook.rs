@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::Time;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Conversation {
     pub id: String,
@@ -16,7 +18,15 @@ pub struct Hook {
     pub model: Option<String>,
     /// The size of the context window, in tokens.
     pub window: Option<u64>,
+    /// Whether a job of the agent's own runs on in the background.
+    pub leaves_job: Option<bool>,
     pub event: HookEvent,
+}
+
+impl From<HookEvent> for Hook {
+    fn from(event: HookEvent) -> Self {
+        Self { conversation: None, model: None, window: None, leaves_job: None, event }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -29,14 +39,25 @@ pub enum HookEvent {
     Asked {
         request: String,
     },
+    /// That dialog has closed.
+    Answered,
     Stopped {
         reply: String,
     },
     Failed {
         reason: String,
         rate_limited: bool,
+        /// When the limit will be lifted.
+        resets: Option<Time>,
     },
     Interrupted,
+    SubAgentStarted {
+        id: String,
+        name: String,
+    },
+    SubAgentStopped {
+        id: String,
+    },
     /// Nothing about the turn, but the transcript may have grown.
     Progress,
 }

@@ -48,6 +48,12 @@ pub struct Request {
     pub cost: Option<f64>,
 }
 
+impl Request {
+    pub fn spend(&self) -> Spend {
+        Spend { tokens: self.tokens, priced: self.cost.unwrap_or(0.0), unpriced: self.cost.is_none().into() }
+    }
+}
+
 /// What one seat, or several, have used.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Spend {

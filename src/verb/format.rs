@@ -45,6 +45,13 @@ pub fn day(time: Time) -> String {
         .to_string()
 }
 
+/// A time of day in the local zone, with its date unless that is today.
+pub fn clock(time: Time) -> String {
+    let now = jiff::ZonedDateTime::now();
+    let at = jiff::Timestamp::from_millisecond(time.0).unwrap_or_default().to_zoned_datetime(now.time_zone().clone());
+    at.strftime(if at.date() == now.date() { "%H:%M" } else { "%b %-d %H:%M" }).to_string()
+}
+
 pub fn counted(count: usize, thing: &str) -> String {
     format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
 }

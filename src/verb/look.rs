@@ -37,6 +37,9 @@ pub(super) fn seat_json(engine: &Engine, model: &Model, seat: &Seat) -> Value {
         "task": seat.task.map(|task| &model.tasks[task].name),
         "status": seat.status(),
         "reason": seat.trouble(),
+        "limit_resets": seat.evidence.limit_resets().and_then(|at| jiff::Timestamp::from_millisecond(at.0).ok().map(|at| at.to_string())),
+        "background_job": seat.has_background_job(),
+        "sub_agents": seat.sub_agents().map(sub_agent_json).collect::<Vec<_>>(),
         "queued": seat.waiting_messages(),
         "pid": seat.pid,
         "cwd": seat.cwd,
@@ -49,13 +52,18 @@ pub(super) fn seat_json(engine: &Engine, model: &Model, seat: &Seat) -> Value {
     })
 }
 
+fn sub_agent_json((one, status): (&SubAgent, Status)) -> Value {
+    let (tokens, cost) = (one.spend.map(|spend| spend.tokens), one.spend.and_then(Spend::cost));
+    json!({ "name": one.name, "status": status, "tokens": tokens, "cost": cost })
+}
+
 async fn list(call: Call) -> Result<Reply> {
     let model = call.engine.model();
     let tree: Vec<_> = model.open_workspaces().flat_map(|workspace| model.tree(workspace.id)).collect();
     let json: Vec<_> = tree.iter().map(|branch| seat_json(&call.engine, &model, branch.seat)).collect();
-    let rows = tree.iter().map(|&Branch { seat, depth, .. }| {
+    let rows = tree.iter().flat_map(|&Branch { seat, depth, .. }| {
         let known = |figure: Option<String>| figure.unwrap_or_else(|| UNKNOWN.into());
-        [
+        let own = [
             format!("{}{}", "  ".repeat(depth), seat.name),
             model.workspaces[seat.workspace].name.clone(),
             seat.role.to_string(),
@@ -65,7 +73,16 @@ async fn list(call: Call) -> Result<Reply> {
             known(seat.fill.percent().map(|percent| format!("{percent}%"))),
             known(seat.warm_for(now()).map(warmth)),
             known(seat.spend.map(dollars)),
-        ]
+        ];
+        // In brackets, since they are part of the seat's own figures.
+        let sub_agents = seat.sub_agents().map(move |(one, status)| {
+            let mut row = std::array::from_fn(|_| String::new());
+            (row[0], row[2]) = (format!("{}{}", "  ".repeat(depth + 1), one.name), "sub-agent".into());
+            (row[4], row[5]) =
+                (status.to_string(), known(one.spend.map(|spend| format!("({})", tokens(spend.tokens.total())))));
+            row
+        });
+        std::iter::once(own).chain(sub_agents)
     });
     let text =
         table(["SEAT", "WORKSPACE", "ROLE", "AGENT", "STATUS", ">TOKENS", ">CONTEXT", ">WARM", ">LIST PRICE"], rows);

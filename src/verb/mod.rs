@@ -9,6 +9,7 @@ mod budget;
 mod call;
 mod charter;
 mod command;
+mod explain;
 mod format;
 mod gate;
 mod inbox;
@@ -23,6 +24,7 @@ mod projects;
 mod pull;
 pub mod screen;
 mod seat;
+mod setup;
 mod spawn;
 mod system;
 mod tmux;
@@ -38,7 +40,7 @@ use std::pin::Pin;
 pub use self::board::{end_of_day, run_board, ticks};
 pub use self::call::{Call, Caller, Prompter, Reply};
 pub use self::command::{Command, check_bindings};
-pub use self::format::{ago, counted, day, dollars, tokens};
+pub use self::format::{ago, clock, counted, day, dollars, tokens};
 pub use self::param::{Args, Kind, Param, Shape};
 pub use self::spawn::{SHELL, installed_agents};
 pub use self::system::guide;
@@ -53,6 +55,7 @@ const FAMILIES: &[&[Verb]] = &[
     look::VERBS,
     usage::VERBS,
     budget::VERBS,
+    explain::VERBS,
     seat::VERBS,
     advise::VERBS,
     transfer::VERBS,
@@ -71,6 +74,7 @@ const FAMILIES: &[&[Verb]] = &[
     pane::VERBS,
     screen::VERBS,
     layout::VERBS,
+    setup::VERBS,
     system::VERBS,
 ];
 

@@ -5,6 +5,7 @@ pub mod crew;
 pub mod github;
 mod metered;
 pub mod model_server;
+mod model_wire;
 pub mod person;
 pub mod plans;
 pub mod tty;

@@ -1,4 +1,4 @@
-//! A model on loopback that speaks Anthropic's and OpenAI's streaming APIs. A test's closure does its thinking.
+//! A model on loopback that speaks Anthropic's, OpenAI's and Google's streaming APIs. A test's closure does its thinking.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -8,20 +8,33 @@ use std::thread;
 use seatmux::model::Tokens;
 use serde_json::{Value, json};
 
+use super::model_wire;
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Vendor {
     Anthropic,
     OpenAi,
+    Google,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Api {
+    Messages,
+    Responses,
+    Chat,
+    Google,
 }
 
 /// Where a conversation stands when the model is asked.
 #[derive(Debug, Clone)]
 pub struct Turn {
     pub vendor: Vendor,
-    /// The id of the conversation. A sub-agent has its parent's.
+    /// The id of the conversation. A sub-agent has its parent's. Gemini and pi tell none, and have their own name.
     pub conversation: String,
     /// Everything but the dialogue: the system prompt, the role's instructions, the agent's reminders.
     pub instructions: String,
+    /// The messages before the newest.
+    pub earlier: Vec<String>,
     /// The newest message.
     pub prompt: String,
     /// What each tool has returned since that message.
@@ -91,18 +104,28 @@ impl ModelServer {
 
 fn serve(mut stream: TcpStream, serial: u64, think: &impl Fn(&Turn) -> Step, log: &Log) -> io::Result<()> {
     let (head, body) = receive(&stream)?;
-    let (vendor, items, session) = match head[0].split([' ', '?']).nth(1) {
-        Some("/v1/messages") => (Vendor::Anthropic, &body["messages"], "x-claude-code-session-id"),
-        Some("/v1/responses") => (Vendor::OpenAi, &body["input"], "session-id"),
+    let named = |names: &[&str]| names.iter().find_map(|name| header(&head, name));
+    let (api, vendor, items, conversation) = match head[0].split([' ', '?']).nth(1).unwrap_or_default() {
+        "/v1/messages" => (Api::Messages, Vendor::Anthropic, "messages", named(&["x-claude-code-session-id"])),
+        "/v1/responses" => (Api::Responses, Vendor::OpenAi, "input", named(&["session-id"])),
+        "/v1/chat/completions" => {
+            (Api::Chat, Vendor::OpenAi, "messages", named(&["x-parent-session-id", "x-session-id"]).or(Some("pi")))
+        }
+        path if path.ends_with(":streamGenerateContent") => (Api::Google, Vendor::Google, "contents", Some("gemini")),
         _ => return begin(&mut stream, "404 Not Found", serial),
     };
-    let conversation = header(&head, session).unwrap_or_default().to_owned();
-    let mut turn =
-        Turn { vendor, conversation, instructions: text(&body["system"]), prompt: String::new(), outputs: vec![] };
-    list(items).iter().for_each(|item| turn.absorb(item));
+    let mut turn = Turn {
+        vendor,
+        conversation: conversation.unwrap_or_default().to_owned(),
+        instructions: text(&body["system"]) + &text(&body["systemInstruction"]["parts"]),
+        earlier: Vec::new(),
+        prompt: String::new(),
+        outputs: Vec::new(),
+    };
+    list(&body[items]).iter().for_each(|item| turn.absorb(item));
 
-    let wants_title =
-        ["output_config", "text"].iter().any(|key| body[key]["format"]["schema"]["properties"]["title"].is_object());
+    let has_title = |key: &&str| body[key]["format"]["schema"]["properties"]["title"].is_object();
+    let wants_title = ["output_config", "text"].iter().any(has_title) || turn.instructions.contains("title generator");
     let step = if wants_title { Step::Say(json!({"title": "A test"}).to_string()) } else { think(&turn) };
     // No two requests have the same counts, so that one counted twice cannot make up for one that is lost.
     let tokens = match step {
@@ -111,7 +134,7 @@ fn serve(mut stream: TcpStream, serial: u64, think: &impl Fn(&Turn) -> Step, log
             input: 100 + serial * serial,
             output: 10 + serial,
             cache_read: 2000 + 37 * serial,
-            cache_write: 5 * serial,
+            cache_write: if matches!(api, Api::Chat | Api::Google) { 0 } else { 5 * serial },
         },
     };
     if !wants_title {
@@ -119,19 +142,22 @@ fn serve(mut stream: TcpStream, serial: u64, think: &impl Fn(&Turn) -> Step, log
     }
     if let Step::RateLimit = step {
         begin(&mut stream, "429 Too Many Requests", serial)?;
-        return write!(
-            stream,
-            "{}",
-            json!({"type": "error", "error": {"type": "rate_limit_error", "message": "Slow down."}})
-        );
+        let mut error = json!({"type": "rate_limit_error", "code": 429, "message": "Slow down."});
+        if api == Api::Google {
+            error["details"] = json!([{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "3600s"}]);
+        }
+        return write!(stream, "{}", json!({"type": "error", "error": error}));
     }
-    let events = match vendor {
-        Vendor::Anthropic => anthropic(&step, serial, &body["model"], tokens),
-        Vendor::OpenAi => openai(&step, serial, tokens),
+    let events = match api {
+        Api::Messages => model_wire::anthropic(&step, serial, &body["model"], tokens),
+        Api::Responses => model_wire::responses(&step, serial, tokens),
+        Api::Chat => model_wire::chat(&step, serial, tokens),
+        Api::Google => model_wire::google(&step, &body, tokens),
     };
     begin(&mut stream, "200 OK", serial)?;
     for event in events {
-        write!(stream, "event: {}\ndata: {event}\n\n", text(&event["type"]))?;
+        let name = event["type"].as_str().map(|name| format!("event: {name}\n")).unwrap_or_default();
+        write!(stream, "{name}data: {event}\n\n")?;
         if let Step::Hang = step {
             return stream.read_to_end(&mut Vec::new()).map(drop);
         }
@@ -179,100 +205,24 @@ impl Turn {
         if !item["output"].is_null() {
             return self.outputs.push(text(&item["output"]));
         }
+        if item["role"] == "tool" {
+            return self.outputs.push(text(&item["content"]));
+        }
         let is_message = item["role"] == "user" || item["type"] == "agent_message";
-        for block in list(&item["content"]).iter().filter(|_| item["role"] != "assistant") {
+        let blocks = list(item.get("parts").unwrap_or(&item["content"]));
+        for block in blocks.iter().filter(|_| item["role"] != "assistant" && item["role"] != "model") {
             let said = text(block);
             let is_aside = said.starts_with('<') && !said.starts_with("<pasted_content");
             if block["type"] == "tool_result" {
                 self.outputs.push(text(&block["content"]));
+            } else if let Some(response) = block["functionResponse"].get("response") {
+                self.outputs.push(text(&response["output"]));
             } else if is_message && !is_aside {
+                self.earlier.push(std::mem::take(&mut self.prompt));
                 (self.prompt, self.outputs) = (said.trim().to_owned(), Vec::new());
             } else {
                 self.instructions += &said;
             }
         }
     }
-}
-
-fn anthropic(step: &Step, serial: u64, model: &Value, tokens: Tokens) -> Vec<Value> {
-    let call = match step {
-        Step::Run(command) => Some(("Bash".to_owned(), json!({"command": command}))),
-        Step::Escalate(command) => {
-            Some(("Bash".to_owned(), json!({"command": command, "dangerouslyDisableSandbox": true})))
-        }
-        Step::Verb(verb, arguments) => Some((format!("mcp__seatmux__{verb}"), arguments.clone())),
-        Step::Delegate(prompt) => Some(("Agent".to_owned(), json!({"description": "Help", "prompt": prompt}))),
-        Step::Tool(name, input) => Some((name.to_string(), input.clone())),
-        Step::Say(_) | Step::Hang | Step::RateLimit => None,
-    };
-    let stop_reason = if call.is_some() { "tool_use" } else { "end_turn" };
-    // A call comes after some text, so that the transcript has two records with the same usage.
-    let said = if let Step::Say(reply) = step { reply } else { "One moment." };
-    let mut blocks = vec![(json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": said}))];
-    blocks.extend(call.map(|(name, input)| {
-        let block = json!({"type": "tool_use", "id": format!("toolu_{serial}"), "name": name, "input": {}});
-        (block, json!({"type": "input_json_delta", "partial_json": input.to_string()}))
-    }));
-
-    let usage = json!({
-        "input_tokens": tokens.input,
-        "cache_read_input_tokens": tokens.cache_read,
-        "cache_creation_input_tokens": tokens.cache_write,
-        "output_tokens": tokens.output.min(1),
-    });
-    let id = format!("msg_{serial}");
-    let message =
-        json!({"id": id, "type": "message", "role": "assistant", "model": model, "content": [], "usage": usage});
-    let mut events = vec![json!({"type": "message_start", "message": message})];
-    for (index, (block, delta)) in blocks.into_iter().enumerate() {
-        events.push(json!({"type": "content_block_start", "index": index, "content_block": block}));
-        events.push(json!({"type": "content_block_delta", "index": index, "delta": delta}));
-        events.push(json!({"type": "content_block_stop", "index": index}));
-    }
-    let usage = json!({"output_tokens": tokens.output});
-    events.push(json!({"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": usage}));
-    events.push(json!({"type": "message_stop"}));
-    events
-}
-
-fn openai(step: &Step, serial: u64, tokens: Tokens) -> Vec<Value> {
-    // Codex's tools are called from JavaScript. Left alone, a slow call would return before it has ended.
-    const PATIENCE_MS: u32 = 600_000;
-    let call_id = format!("call_{serial}");
-    let script = |tool: &str, arguments: &Value, result: &str| {
-        let input =
-            format!("// @exec: {{\"yield_time_ms\": {PATIENCE_MS}}}\ntext((await tools.{tool}({arguments})){result})");
-        json!({"type": "custom_tool_call", "call_id": call_id, "name": "exec", "input": input})
-    };
-    let item = match step {
-        Step::Run(command) => script("exec_command", &json!({"cmd": command, "yield_time_ms": PATIENCE_MS}), ".output"),
-        Step::Escalate(command) => {
-            let arguments =
-                json!({"cmd": command, "sandbox_permissions": "require_escalated", "justification": "May I?"});
-            script("exec_command", &arguments, ".output")
-        }
-        Step::Verb(verb, arguments) => script(&format!("mcp__seatmux__{verb}"), arguments, ".content[0].text"),
-        Step::Delegate(prompt) => json!({
-            "type": "function_call", "call_id": call_id, "namespace": "collaboration", "name": "spawn_agent",
-            "arguments": json!({"task_name": "help", "message": prompt, "fork_turns": "none"}).to_string(),
-        }),
-        Step::Say(reply) => json!({
-            "type": "message", "id": format!("msg_{serial}"), "role": "assistant",
-            "content": [{"type": "output_text", "text": reply}],
-        }),
-        Step::Tool(..) | Step::Hang | Step::RateLimit => Value::Null,
-    };
-    let usage = json!({
-        "input_tokens": tokens.total() - tokens.output,
-        "input_tokens_details": {"cached_tokens": tokens.cache_read, "cache_write_tokens": tokens.cache_write},
-        "output_tokens": tokens.output,
-        "output_tokens_details": {"reasoning_tokens": tokens.output / 2},
-        "total_tokens": tokens.total(),
-    });
-    let id = format!("resp_{serial}");
-    vec![
-        json!({"type": "response.created", "response": {"id": id}}),
-        json!({"type": "response.output_item.done", "item": item}),
-        json!({"type": "response.completed", "response": {"id": id, "usage": usage}}),
-    ]
 }

@@ -13,7 +13,7 @@ fn a_sub_agents_hook_changes_neither_the_turn_nor_the_conversation() {
         "hook_event_name": "PostModelRequest", "status": "failed", "error": "429",
         "agent_id": "sub", "session_id": "s", "transcript_path": "/sub.jsonl", "model": "small",
     });
-    let expected = Hook { conversation: None, model: None, window: None, event: HookEvent::Progress };
+    let expected = Hook::from(HookEvent::Progress);
     assert_eq!(built_in("codex").hook(&payload), Some(expected));
 }
 

@@ -34,7 +34,7 @@ fn a_users_cli_gets_whole_arguments_and_no_flag_without_its_value() {
 #[test]
 fn a_prompt_is_never_put_into_a_script() {
     let agents = agents("[bot]\ncommand = ['sh', '-c', 'bot --say={prompt}']").unwrap();
-    assert!(!agents.get("bot").unwrap().takes_prompt());
+    assert!(!agents.get("bot").unwrap().takes_prompt(false));
 }
 
 #[test]

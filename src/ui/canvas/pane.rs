@@ -9,7 +9,7 @@ use super::lens::Lens;
 use super::window::Window;
 use crate::config::theme::Tone;
 use crate::model::canvas::{Area, BORDER, Side, Xy};
-use crate::model::{Seat, headline};
+use crate::model::{Seat, Status, headline};
 use crate::term::{Terminal, View};
 use crate::ui::desk::Desk;
 use crate::ui::figures;
@@ -96,6 +96,11 @@ pub fn notable(seat: &Seat) -> Option<(Tone, String)> {
         }
         (_, _, 1) => Some((Tone::Attention, "1 message waits".into())),
         (_, _, many @ 2..) => Some((Tone::Attention, format!("{many} messages wait"))),
+        _ if let Some(at) = seat.evidence.limit_resets() => {
+            Some((Tone::Attention, format!("rate-limited until {}", crate::verb::clock(at))))
+        }
+        _ if seat.status() == Status::Stalled => Some((Tone::Attention, "no sign of progress".into())),
+        (_, None, _) if seat.has_background_job() => Some((Tone::Muted, "background job still runs".into())),
         (_, trouble, _) => trouble.map(|trouble| (Tone::Attention, headline(&trouble, 200))),
     }
 }

@@ -55,7 +55,7 @@ impl Sidebar {
 fn activate(desk: &mut Desk, entry: Entry) {
     match entry {
         Entry::Heading(_) => desk.sidebar.toggle_fold(entry),
-        Entry::Seat(seat) => desk.jump(seat),
+        Entry::Seat(seat) | Entry::SubAgent(seat, _) => desk.jump(seat),
         Entry::Need(id) => desk.open(Inbox::at(Some(id))),
         Entry::Lane(task) => {
             let task = desk.engine.model().tasks[task].clone();

@@ -1,7 +1,7 @@
 //! What the sidebar lists: the tree of seats, the wave's lanes, and the inbox.
 
 use crate::config::theme::Tone;
-use crate::model::{Branch, Item, Model, SeatId, Stage, Task, TaskId, headline};
+use crate::model::{Branch, Item, Model, Seat, SeatId, Stage, Status, Task, TaskId, headline};
 use crate::ui::desk::Desk;
 use crate::ui::figures::{self, Glyph};
 use crate::ui::inbox::subject;
@@ -23,6 +23,8 @@ pub enum Part {
 pub enum Entry {
     Heading(Part),
     Seat(SeatId),
+    /// One of a seat's sub-agents, by its place among them.
+    SubAgent(SeatId, usize),
     Lane(TaskId),
     Need(u32),
 }
@@ -106,6 +108,7 @@ fn seats(desk: &Desk, model: &Model) -> Vec<Row> {
         }
         let (seat, entry) = (branch.seat, Entry::Seat(branch.seat.id));
         let under = tree[index + 1..].iter().take_while(|next| next.depth > branch.depth).count();
+        let (has_children, under) = (under > 0, under + seat.sub_agents().len());
         let folded = under > 0 && desk.sidebar.folded.contains(&entry) && desk.sidebar.filter.is_empty();
         hidden_under = folded.then_some(branch.depth);
         lines.truncate(branch.depth);
@@ -123,8 +126,26 @@ fn seats(desk: &Desk, model: &Model) -> Vec<Row> {
             )
         });
         lines.push(if branch.is_last_child { "  " } else { "│ " });
+        if !folded {
+            rows.extend(sub_agents(seat, &lines[1..lines.len().min(DEEPEST)].concat(), has_children, wide));
+        }
     }
     rows
+}
+
+/// Their figures are part of the seat's own.
+fn sub_agents(seat: &Seat, above: &str, has_children: bool, wide: bool) -> impl Iterator<Item = Row> {
+    let count = seat.sub_agents().len();
+    seat.sub_agents().enumerate().map(move |(index, (one, status))| {
+        let glyph = if status == Status::Working { figures::WORKING } else { ("·", Tone::Muted) };
+        let tokens = one.spend.map(|spend| format!("{:>6}", figures::tokens(spend)));
+        let cost = one.spend.filter(|_| wide).map(|spend| format!(" {:>6}", figures::cost(spend)));
+        Row {
+            guide: format!("{above}{}", if index + 1 == count && !has_children { "└ " } else { "├ " }),
+            figures: tokens.into_iter().chain(cost).map(|figure| (Tone::Muted, figure)).collect(),
+            ..row(Entry::SubAgent(seat.id, index), glyph, one.name.clone())
+        }
+    })
 }
 
 /// A seat with others under it shows the sum of them all, marked as one.
