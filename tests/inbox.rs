@@ -1,6 +1,7 @@
-//! Questions, and what a role may do without the person.
+//! Questions, permissions, notices to a parent, and what a role may do without the person.
 
-use crate::support::Crew;
+use crate::messages::{crew_with, wait_for_message};
+use crate::support::{Crew, eventually};
 
 fn seat(crew: &Crew, role: &str, script: &str) {
     crew.ok(&["spawn", "--name", role, "--agent", "alpha", "--role", role, "--prompt", &format!("RUN: {script}")]);
@@ -66,4 +67,92 @@ fn an_agent_cannot_allow_its_childs_request_or_widen_its_permissions() {
     assert_eq!(approval["text"], "wants to start beta with the permissions auto");
     crew.ok(&["send", "orchestrator", &format!("RUN: seatmux answer {} allow", approval["id"])]);
     crew.wait_for_text("orchestrator", "only a person may answer that");
+}
+
+const ANSWER_KEYS: &str = "permission = '(May I .*)\\z'\nallow = ['yes', 'Enter']\ndeny = ['no', 'Enter']";
+
+/// The id of the permission request with this text, once it can be answered.
+fn permission(crew: &Crew, text: &str) -> String {
+    eventually(|| {
+        let item = crew.wait_for_need("permission");
+        if item["text"] == text && item["options"][0] == "allow" { Ok(item["id"].to_string()) } else { Err(item) }
+    })
+}
+
+#[test]
+fn a_permission_is_answered_from_outside_and_its_id_never_fits_a_later_dialog() {
+    let crew = crew_with(ANSWER_KEYS);
+    crew.ok(&["spawn", "--agent", "gamma", "--prompt", "RUN: dialog push; dialog push; dialog push; dialog"]);
+    let first = permission(&crew, "May I push?");
+    crew.ok(&["answer", &first, "allow"]);
+    let second = permission(&crew, "May I push?");
+    assert!(crew.refused(&["answer", &first, "allow"]).contains("no item"));
+    crew.ok(&["keys", "gamma", "by hand", "Enter"]);
+    crew.wait_for_text("gamma", "answered: by hand");
+    let third = permission(&crew, "May I push?");
+    assert!(crew.refused(&["answer", &second, "allow"]).contains("no item"));
+    crew.ok(&["answer", &third, "deny"]);
+    let screen = crew.wait_for_text("gamma", "answered: no");
+    assert_eq!(screen.matches("answered: yes").count(), 1);
+    let unknown = crew.wait_for_need("permission")["id"].to_string();
+    assert!(crew.refused(&["answer", &unknown, "allow"]).contains("in its pane"));
+}
+
+#[test]
+fn a_parent_answers_a_permission_only_once_the_person_has_delegated_that() {
+    let crew = crew_with(ANSWER_KEYS);
+    seat(&crew, "orchestrator", "seatmux spawn --agent gamma --prompt 'RUN: dialog push'");
+    let answer = format!("RUN: seatmux answer {} allow", permission(&crew, "May I push?"));
+    wait_for_message(&crew, "orchestrator", "From seatmux:\ngamma needs someone");
+    crew.ok(&["delegate", "orchestrator", "commands"]);
+    crew.ok(&["send", "orchestrator", &format!("{answer}; seatmux keys gamma yes Enter")]);
+    crew.wait_for_text("orchestrator", "only a person may answer that");
+    crew.ok(&["answer", &crew.wait_for_need("approval")["id"].to_string(), "deny"]);
+    crew.ok(&["delegate", "orchestrator", "permissions"]);
+    crew.ok(&["send", "orchestrator", &format!("{answer}; seatmux delegate orchestrator all")]);
+    crew.wait_for_text("gamma", "dialog answered: yes");
+    crew.wait_for_text("orchestrator", "`delegate` is not for a seat");
+}
+
+#[test]
+fn a_parent_hears_once_of_the_children_that_it_did_not_wait_for() {
+    let crew = Crew::new();
+    let spawn = "for n in one two three; do seatmux spawn --name $n --agent beta --prompt hello; done";
+    seat(&crew, "orchestrator", &format!("{spawn}; seatmux wait three; dialog"));
+    crew.wait_for_status("orchestrator", "needs-input");
+    crew.ok(&["wait", "one", "two"]);
+    crew.ok(&["keys", "orchestrator", "Enter"]);
+    wait_for_message(&crew, "orchestrator", "two ended");
+    crew.ok(&["wait", "orchestrator"]);
+    let told =
+        "From seatmux:\none ended its turn. See `seatmux result one`.\ntwo ended its turn. See `seatmux result two`.\n";
+    assert_eq!(crew.file("../messages/orchestrator").split_once("dialog\n").unwrap().1, told);
+}
+
+#[test]
+fn a_waves_lead_hears_of_decisions_and_not_of_its_seats_turns() {
+    let crew = Crew::new();
+    crew.write(
+        ".seatmux/project.toml",
+        "builder = 'alpha'\nverifier = 'beta'\nchecks = ['true']\nmerge = 'orchestrator'",
+    );
+    let task = "## cart: Cart\n\nBUILD: touch cart; seatmux done --commit Made\nVERIFY: seatmux verdict cosigned Holds\n\n- [ ] It is there\n";
+    crew.write("plan.md", task);
+    crew.commit("Plan");
+    crew.ok(&["trust", "--yes"]);
+    seat(&crew, "orchestrator", "seatmux wave start plan.md");
+    let heard = wait_for_message(&crew, "orchestrator", "The wave is at rest");
+    assert!(heard.contains("Lane cart is cosigned") && !heard.contains("ended its turn"), "{heard}");
+}
+
+#[test]
+fn two_agents_that_keep_answering_each_other_are_stopped_for_the_person() {
+    let crew = Crew::new();
+    crew.write("volley", "RUN: seatmux send $(test $SEATMUX_SEAT = kid && echo orchestrator || echo kid) - < volley\n");
+    seat(&crew, "orchestrator", "seatmux spawn --name kid --agent beta; seatmux send kid - < volley");
+    let approval = crew.wait_for_need("approval");
+    assert_eq!(approval["text"], "wants to go on talking with kid, after 50 messages between them");
+    assert_eq!(crew.file("../messages/kid").matches("RUN").count(), 25);
+    crew.ok(&["answer", &approval["id"].to_string(), "allow"]);
+    eventually(|| (crew.file("../messages/kid").matches("RUN").count() > 26).then_some(()).ok_or("they are silent"));
 }

@@ -16,6 +16,7 @@ mod messages;
 mod palette;
 mod planning;
 mod real_agents;
+mod real_messages;
 mod real_tokens;
 mod review;
 mod seats;

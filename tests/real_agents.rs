@@ -26,6 +26,8 @@ macro_rules! for_each_agent {
     )*};
 }
 
+pub(crate) use for_each_agent;
+
 for_each_agent!(
     messages_arrive_once_in_order_and_as_text,
     a_typed_agent_takes_the_seat_and_gives_it_back,

@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use super::Definition;
+use super::{Agent, Definition};
 use crate::model::{ErrorKind, Result};
 
 /// Keys have tmux's names.
@@ -15,16 +15,15 @@ pub struct Controls {
     pub steers: bool,
     permission: Option<Regex>,
     rename: Option<String>,
-    archive: Vec<String>,
 }
 
 impl Controls {
     pub(super) fn new(name: &str, definition: &Definition) -> Result<Self> {
-        let Definition { interrupt, clear, allow, deny, steers, permission, rename, archive, .. } = definition.clone();
+        let Definition { interrupt, clear, allow, deny, steers, permission, rename, .. } = definition.clone();
         let wrong = |cause| ErrorKind::Invalid.because(format!("[agents.{name}] has a wrong permission: {cause}"));
         let permission = permission.as_deref().map(Regex::new).transpose().map_err(wrong)?;
         let permission = permission.filter(|_| !allow.is_empty() && !deny.is_empty());
-        Ok(Self { interrupt, clear, allow, deny, steers, permission, rename, archive })
+        Ok(Self { interrupt, clear, allow, deny, steers, permission, rename })
     }
 
     /// What the screen asks, if it shows a dialog that the keys for `allow` and `deny` answer.
@@ -38,9 +37,17 @@ impl Controls {
     pub fn rename(&self, name: &str) -> Option<String> {
         Some(self.rename.as_ref()?.replace("{name}", name))
     }
+}
 
+impl Agent {
+    pub fn resumes(&self) -> bool {
+        !self.definition.resume.is_empty()
+    }
+
+    /// The command line that archives a conversation.
     pub fn archive(&self, conversation: &str) -> Option<Vec<String>> {
-        let arguments = self.archive.iter().map(|argument| argument.replace("{conversation}", conversation));
-        Some(arguments.collect()).filter(|_| !self.archive.is_empty())
+        let Definition { command, archive, .. } = &self.definition;
+        let argv = command.iter().chain(archive).map(|argument| argument.replace("{conversation}", conversation));
+        (!archive.is_empty()).then(|| argv.collect())
     }
 }

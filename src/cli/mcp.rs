@@ -26,7 +26,7 @@ async fn call(verb: &str, args: Arguments) -> Result<Output> {
     link.send(&wire::Request::new(verb, args), None).await.map_err(super::lost_server)?;
     match link.receive().await.map_err(super::lost_server)? {
         wire::Response::Done(outcome) => outcome,
-        wire::Response::Prompt(_) => Err("it asked a question").cannot("use the server"),
+        wire::Response::Prompt(_) | wire::Response::Line(_) => Err("it gave no outcome").cannot("use the server"),
     }
 }
 

@@ -35,6 +35,7 @@ fn run(verb: &Verb, mut request: Request) -> Result<u8> {
         (Run::Local(Local::Attach), _) => return client::attach(request),
         (Run::Local(Local::Demo), _) => return demo::run(request.json),
         (Run::Local(Local::Mcp), _) => return mcp::serve(),
+        (Run::Local(Local::Events), _) => exchange(keeper::connect_or_start()?, &request)?,
         _ if verb.who == Who::Plumbing => return plumbing::run(request),
         (_, "guide") => verb::guide().into_output(request.json),
         (_, "server status" | "server stop") => {
@@ -62,6 +63,9 @@ fn exchange(mut link: Link, request: &Request) -> Result<Output> {
     loop {
         match link.receive().map_err(lost_server)? {
             Response::Prompt(asked) => link.send(&prompt::ask(&asked)?, None).cannot("answer the server")?,
+            Response::Line(line) if writeln!(std::io::stdout(), "{line}").is_ok() => {}
+            // Its reader has gone.
+            Response::Line(_) => return Ok(Output { text: String::new(), status: 0 }),
             Response::Done(outcome) => return outcome,
         }
     }

@@ -67,7 +67,7 @@ impl Engine {
                 "An audit of {file} found:\n\n{}\n\nMend the file where a finding is right. Reply with one line for each: what you changed, or why not.",
                 numbered(&findings)
             );
-            self.change(|model| model.send(audit.author, request, Actor::Person))?;
+            self.change(|model| model.send(audit.author, request, Sender::Engine))?;
             answer = format!(
                 "Earlier findings:\n{}\n\nThe author's answer:\n{}",
                 numbered(&findings),
@@ -84,7 +84,7 @@ impl Engine {
              Reply with one line for each real fault, starting with `{FINDING}`. If there is none, say so. Raise nothing that was answered well.",
             audit.file.display()
         );
-        // Quoted, so that a program without hooks, whose reply is its screen, never seems to have said it.
+        // Quoted, so that a program without hooks, whose reply may hold its echo, never seems to have said it.
         let attack = brief::paragraphs([attack, answer.lines().map(|line| format!("said: {line}\n")).collect()]);
         let seats = audit.auditors.clone().map(|agent| self.seat_auditor(audit, agent, &attack));
         let findings = match &seats {
@@ -130,7 +130,7 @@ impl Engine {
             "Another auditor found these:\n\n{}\n\nWhich are real, and worth the author's time? Reply with one line, such as `{KEEP} 1, 3` or `{KEEP} none`.",
             numbered(&findings)
         );
-        self.change(|model| model.send(judge, request, Actor::Person))?;
+        self.change(|model| model.send(judge, request, Sender::Engine))?;
         let reply = self.reply_of(judge).await?;
         // A reply that cannot be read drops nothing.
         let Some(kept) = marked(&reply, KEEP).last() else { return Ok(findings) };
@@ -148,6 +148,6 @@ impl Engine {
         if let Some(trouble) = seat.trouble() {
             return Err(ErrorKind::Failed.because(format!("{} failed: {trouble}", seat.name)));
         }
-        Ok(seat.reply.or_else(|| Some(self.pane(id)?.terminal().full_text())).unwrap_or_default())
+        Ok(self.reply(id).unwrap_or_default())
     }
 }

@@ -1,23 +1,39 @@
-//! Input for a seat: a person's keys, and messages typed for others.
+//! Input for a seat: a person's keys, and messages, which go by the agent's channel or are typed.
 
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use terminput::{Event, KeyCode};
+use terminput::{Event, KeyCode, KeyEventKind, MouseEventKind};
+use tokio::sync::mpsc;
 use tokio::task::spawn_local;
 
 use super::{Engine, Pane};
 use crate::agent::Agent;
-use crate::model::{Seat, SeatId, TurnId};
+use crate::model::*;
+use crate::term::Position;
 
 /// Some agents take an Enter that comes with a paste for a part of it.
 const PAUSE_BEFORE_ENTER: Duration = Duration::from_millis(150);
+/// How long an agent may take to read what was typed.
+const READING_TIME: Duration = Duration::from_millis(1500);
+
+/// What a pane remembers of the input that it was given.
+#[derive(Default)]
+pub struct Deliveries {
+    channel: RefCell<Option<mpsc::UnboundedSender<serde_json::Value>>>,
+    typed: Cell<Option<Instant>>,
+    /// When a person last pressed a key or a button in it.
+    pub(super) touched: Cell<Option<Instant>>,
+    /// Where the last turn began on screen, and its message.
+    began: RefCell<(Position, String)>,
+}
 
 impl Engine {
     pub fn press(&self, id: SeatId, event: &Event) {
         let Some(pane) = self.pane(id) else { return };
-        let is_prompting = |seat: &Seat| seat.dialog().is_none() && !(seat.is_plain_shell() && pane.has_job());
-        if self.model().seats.get(id).is_some_and(is_prompting) {
-            pane.draft.press(event);
+        if is_deliberate(event) {
+            self.note_touch(id, &pane, event);
         }
         pane.last_key.set(Some(Instant::now()));
         let bytes = pane.terminal().encode(event);
@@ -25,53 +41,169 @@ impl Engine {
         self.pulse.stir(id);
     }
 
-    pub(super) fn deliver(&self, seat: SeatId, turn: TurnId) {
-        let Some(pane) = self.pane_at_prompt(seat, turn) else {
-            return self.change(|model| model.not_delivered(seat, turn));
+    fn note_touch(&self, id: SeatId, pane: &Rc<Pane>, event: &Event) {
+        pane.deliveries.touched.set(Some(Instant::now()));
+        let Some(is_asking) = self.model().seats.get(id).map(|seat| seat.dialog().is_some()) else { return };
+        if is_asking {
+            self.change(|model| model.distrust_dialog(id));
+        }
+        if matches!(event, Event::Key(key) if key.code == KeyCode::Esc) {
+            self.expect_put_back(id, pane, super::control::TIME_TO_EDIT);
+        } else if is_asking {
+            // The dialog may have closed already, so this key may be the start of a draft.
+            pane.draft.cut.set(None);
+        } else if !(self.model().seats[id].is_plain_shell() && pane.has_job()) {
+            pane.draft.press(event);
+        }
+    }
+
+    /// The seat's messages come out of this, until it is dropped or a later one takes its place.
+    pub fn open_channel(&self, id: SeatId) -> Result<Channel> {
+        let pane = self.pane(id).ok_or_else(|| ErrorKind::NotFound.because("that seat is gone"))?;
+        let (sender, messages) = mpsc::unbounded_channel();
+        pane.deliveries.channel.replace(Some(sender));
+        self.change(|model| model.set_channel(id, true));
+        Ok(Channel { engine: self.clone(), seat: id, messages })
+    }
+
+    pub(super) fn deliver(&self, id: SeatId, turn: TurnId) {
+        let is_ready = |model: &Model| model.seats[id].is_ready_for(&model.turns[turn]);
+        let Some(pane) = self.pane_in_turn(id, turn).filter(|_| is_ready(&self.model())) else {
+            return self.change(|model| model.not_delivered(id, turn));
         };
         let model = self.model();
-        let (text, hired) = (&model.turns[turn].text, model.seats[seat].agent.as_ref());
-        let message = hired.and_then(|hired| Some(self.settings().agents.get(&hired.name).ok()?.message(text)));
-        let mut typed = pane.terminal().paste(message.as_ref().unwrap_or(text));
-        let needs_pause =
-            hired.is_some_and(|hired| self.settings().agents.get(&hired.name).is_ok_and(Agent::needs_pause));
+        let (seat, manner) = (&model.seats[id], model.turns[turn].manner);
+        let (text, agent) = (signed(&model, seat, &model.turns[turn], &pane), self.agent_of(seat));
+        let by_channel = seat.post.has_channel && manner != Manner::Command;
+        let needs_pause = agent.as_ref().is_some_and(Agent::needs_pause);
         drop(model);
-        pane.last_output.set(Instant::now());
-        self.pulse.stir(seat);
+        pane.begin_turn(&text);
+        self.pulse.stir(id);
+        if by_channel {
+            let message = serde_json::json!({ "text": text, "now": manner == Manner::Steer });
+            pane.deliveries.channel.borrow().iter().for_each(|channel| _ = channel.send(message.clone()));
+            return self.change(|model| model.delivered(id, turn));
+        }
+        let disarmed = agent.filter(|_| manner != Manner::Command).map(|agent| agent.message(&text));
+        let mut typed = pane.terminal().paste(disarmed.as_ref().unwrap_or(&text));
+        pane.deliveries.typed.set(Some(Instant::now()));
+        if manner == Manner::Command {
+            // As after a person's Enter, a menu may be about to open.
+            pane.last_key.set(Some(Instant::now()));
+        }
         if !needs_pause {
             typed.extend(enter(&pane));
             pane.write(&typed);
-            return self.change(|model| model.delivered(seat, turn));
+            return self.change(|model| model.delivered(id, turn));
         }
         pane.write(&typed);
         let engine = self.clone();
         spawn_local(async move {
             tokio::time::sleep(PAUSE_BEFORE_ENTER).await;
-            engine.press_enter(seat, turn);
+            engine.press_enter(id, turn);
         });
     }
 
     /// Only the Enter is ever repeated, so a message cannot go in twice.
-    pub(super) fn press_enter(&self, seat: SeatId, turn: TurnId) {
-        let Some(pane) = self.pane_in_turn(seat, turn) else { return };
-        if self.model().seats[seat].dialog().is_none() && !pane.draft.has_keys() {
+    pub(super) fn press_enter(&self, id: SeatId, turn: TurnId) {
+        let Some(pane) = self.pane_in_turn(id, turn) else { return };
+        let is_in_the_way = |seat: &Seat| {
+            let has_moved_on = seat.evidence.sight.draft && pane.deliveries.touched.get() > pane.deliveries.typed.get();
+            seat.dialog().is_some() || seat.post.has_channel || pane.draft.has_keys() || has_moved_on
+        };
+        if !is_in_the_way(&self.model().seats[id]) {
             pane.write(&enter(&pane));
             pane.last_output.set(Instant::now());
-            self.pulse.stir(seat);
-            self.change(|model| model.delivered(seat, turn));
+            self.pulse.stir(id);
+            self.change(|model| model.delivered(id, turn));
         }
     }
 
-    fn pane_at_prompt(&self, seat: SeatId, turn: TurnId) -> Option<std::rc::Rc<Pane>> {
-        self.pane_in_turn(seat, turn).filter(|_| self.model().seats[seat].is_at_prompt())
+    /// The model chose this turn a moment ago. This looks again, at the last instant.
+    fn pane_in_turn(&self, seat: SeatId, turn: TurnId) -> Option<Rc<Pane>> {
+        let pane = self.look_now(seat)?;
+        self.model().first_turn(seat).is_some_and(|first| first.id == turn && first.awaits_receipt()).then_some(pane)
     }
 
-    /// The model chose this turn a moment ago. This looks again, at the last instant.
-    fn pane_in_turn(&self, seat: SeatId, turn: TurnId) -> Option<std::rc::Rc<Pane>> {
-        let pane = self.pane(seat)?;
-        self.catch_up(seat);
-        self.look_at(seat, &pane);
-        self.model().first_turn(seat).is_some_and(|first| first.id == turn).then_some(pane)
+    /// Codex opens a permission dialog once its hook returns. A message still on its way in would answer it.
+    pub async fn let_typing_land(&self, id: SeatId) {
+        let is_asked = self.model().seats.get(id).is_some_and(|seat| seat.evidence.request.is_some());
+        let typed = self.pane(id).and_then(|pane| pane.deliveries.typed.get()).filter(|_| is_asked);
+        let Some(typed) = typed else { return };
+        let landed = self.until(|model| (!model.first_turn(id).is_some_and(Turn::awaits_receipt)).then_some(()));
+        _ = tokio::time::timeout_at((typed + READING_TIME).into(), landed).await;
+    }
+
+    /// The seat's last reply. For a program without hooks, that is what it printed in its last turn.
+    pub fn reply(&self, id: SeatId) -> Option<String> {
+        self.catch_up(id);
+        let model = self.model();
+        let seat = model.any_seat(id)?;
+        match seat.agent.as_ref().is_some_and(|agent| agent.reports) {
+            true => seat.reply.clone(),
+            false => Some(self.pane(id)?.printed_in_turn()),
+        }
+    }
+}
+
+pub struct Channel {
+    engine: Engine,
+    seat: SeatId,
+    pub messages: mpsc::UnboundedReceiver<serde_json::Value>,
+}
+
+impl Drop for Channel {
+    fn drop(&mut self) {
+        // Closed, it has been replaced.
+        if !self.messages.is_closed() {
+            self.engine.change(|model| model.set_channel(self.seat, false));
+        }
+    }
+}
+
+impl Pane {
+    pub(super) fn begin_turn(&self, message: &str) {
+        self.deliveries.began.replace((self.cursor_position(), message.into()));
+        self.last_output.set(Instant::now());
+        self.draft.cut.set(None);
+    }
+
+    fn cursor_position(&self) -> Position {
+        let terminal = self.terminal();
+        terminal.position_at(None, terminal.cursor().col, terminal.cursor().row)
+    }
+
+    /// Without the echo of the message, and without the prompt that followed.
+    fn printed_in_turn(&self) -> String {
+        let ((start, message), terminal) = (&*self.deliveries.began.borrow(), self.terminal());
+        if terminal.alternate_screen() {
+            return terminal.screen_text();
+        }
+        let printed = terminal.text(*start..terminal.extent().end);
+        let prompt = terminal.text(Position { col: 0, ..*start }..*start);
+        let mut lines: Vec<&str> = printed.trim_end().lines().collect();
+        lines.pop_if(|last| !prompt.trim().is_empty() && last.trim() == prompt.trim());
+        let is_echo = |(line, sent): &(&&str, &str)| line.ends_with(sent.trim_end());
+        let echoed = lines.iter().zip(message.lines()).take_while(is_echo).count();
+        let is_whole = echoed == message.lines().count();
+        lines[if is_whole { echoed } else { 0 }..].join("\n").trim_matches('\n').into()
+    }
+}
+
+/// A shell would run the sender's name, and an agent takes what has none for the person's word.
+fn signed(model: &Model, seat: &Seat, turn: &Turn, pane: &Pane) -> String {
+    if seat.agent.is_none() || turn.from == Sender::Person || matches!(turn.manner, Manner::Opening | Manner::Command) {
+        return turn.text.clone();
+    }
+    let gap = if pane.terminal().bracketed_paste() { '\n' } else { ' ' };
+    format!("From {}:{gap}{}", model.sender_name(turn.from), turn.text)
+}
+
+fn is_deliberate(event: &Event) -> bool {
+    match event {
+        Event::Key(key) => key.kind != KeyEventKind::Release,
+        Event::Mouse(mouse) => matches!(mouse.kind, MouseEventKind::Down(_)),
+        event => matches!(event, Event::Paste(_)),
     }
 }
 

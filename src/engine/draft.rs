@@ -1,7 +1,7 @@
 //! Whether something is in the way of a message: a person's unsent text, or a menu over the agent's prompt.
 
 use std::cell::Cell;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -28,11 +28,18 @@ pub struct Draft {
     /// The agent's empty prompt has been recognised, so its screen can be believed. Until then only keys count, and
     /// an agent with a new look still gets its messages.
     is_legible: Cell<bool>,
+    /// The box may hold something of the person's, even while a dialog hides it.
+    pub(super) is_written_in: Cell<bool>,
+    /// When a turn was stopped with the box empty, if nothing was typed since. What the box holds then was put back.
+    pub(super) cut: Cell<Option<Instant>>,
 }
 
 impl Draft {
     pub fn press(&self, event: &Event) {
+        self.cut.set(None);
         self.keys.update(|keys| draft_after(keys, event));
+        let is_sent = matches!(event, Event::Key(key) if key.code == KeyCode::Enter && key.modifiers.is_empty());
+        self.is_written_in.set(!is_sent);
         self.is_touched.update(|was| was || matches!(event, Event::Key(_) | Event::Paste(_)));
     }
 
@@ -48,6 +55,7 @@ impl Draft {
     /// Another program has the pane now.
     pub fn forget(&self) {
         self.taken();
+        self.cut.set(None);
         self.is_legible.set(false);
     }
 }
@@ -60,12 +68,18 @@ impl Pane {
             return draft.has_keys();
         }
         let evidence = &seat.evidence;
-        let is_redrawing = evidence.report != Some(Report::Working) && now().since(evidence.reported) < REDRAW_TIME;
+        let redraw_time = if draft.cut.get().is_some() { TYPING_PAUSE } else { REDRAW_TIME };
+        let is_redrawing = evidence.report != Some(Report::Working) && now().since(evidence.reported) < redraw_time;
         let is_clear = shows_empty_prompt && !is_redrawing && !self.had_key_within(TYPING_PAUSE);
         if is_clear {
             draft.taken();
+            draft.is_written_in.set(false);
         }
         !is_clear
+    }
+
+    pub fn has_unsent_keys(&self) -> bool {
+        self.draft.has_keys()
     }
 
     pub(super) fn had_key_within(&self, span: Duration) -> bool {

@@ -119,8 +119,7 @@ impl Engine {
                 let agent = settings.agents.get(&hired.name)?;
                 let own = seat.conversation.as_ref().filter(|past| past.transcript.exists());
                 let resume = own.or(seat.ties.forked_from.as_ref()).map(|past| past.id.clone());
-                let prompt =
-                    self.model().first_turn(seat.id).filter(|_| !seat.meter.held).map(|turn| turn.text.clone());
+                let prompt = self.model().first_prompt(seat.id);
                 let prompt = prompt.filter(|text| {
                     agent.takes_prompt(resume.is_some()) && text.len() < LONGEST_ARGUMENT && !text.contains('\0')
                 });
@@ -189,7 +188,7 @@ impl Engine {
         }
     }
 
-    fn seat_environment(&self, seat: &Seat) -> Env {
+    pub(super) fn seat_environment(&self, seat: &Seat) -> Env {
         let own = self.environments.borrow().of_seats.get(&seat.id).map(|own| self.without_tokens(own.clone()));
         let mut env = Env::clone(&own.unwrap_or_else(|| self.environment(seat.workspace)));
         let ours = self.paths.shell_support().join("bin").to_string_lossy().into_owned();

@@ -3,9 +3,11 @@
 //! All of it lives on one thread, so a key or a byte of output takes no lock and crosses no channel.
 
 mod audit;
+mod control;
 mod count;
 mod deliver;
 mod draft;
+mod events;
 mod landing;
 mod lane;
 mod launch;
@@ -36,6 +38,7 @@ use tokio::sync::{Notify, mpsc};
 use tokio::task::spawn_local;
 
 pub use self::audit::{Audit, Audited};
+pub use self::control::{REACTION_TIME, keys_of, keys_typing};
 pub use self::launch::{hire, is_installed};
 pub use self::pane::Pane;
 pub use self::process::Inheritance;
@@ -80,6 +83,7 @@ pub struct Parts {
     endings: RefCell<HashSet<SeatId>>,
     lanes: RefCell<HashMap<TaskId, std::sync::Arc<tokio::sync::Mutex<()>>>>,
     pulse: pulse::Pulse,
+    events: events::Events,
     changed: Notify,
     stop: Notify,
 }
@@ -124,6 +128,7 @@ impl Engine {
             endings: Default::default(),
             lanes: Default::default(),
             pulse: Default::default(),
+            events: Default::default(),
             changed: Notify::new(),
             stop: Notify::new(),
         }));
@@ -154,6 +159,7 @@ impl Engine {
             return outcome;
         }
         rearranged.into_iter().for_each(|workspace| self.fit_panes(workspace));
+        self.publish(&rows, &ledger);
         self.commits.update(|count| count + 1);
         let (commit, engine) = (self.store.commit(rows, ledger), self.clone());
         spawn_local(async move {
@@ -179,6 +185,8 @@ impl Engine {
             }
             Effect::Deliver { seat, turn } => self.deliver(seat, turn),
             Effect::PressEnter { seat, turn } => self.press_enter(seat, turn),
+            Effect::Answer { seat, dialog, allows } => drop(spawn_local(engine.answer_dialog(seat, dialog, allows))),
+            Effect::Park { seat, pid } => drop(spawn_local(engine.park(seat, pid))),
             Effect::Wake { seat, at } => drop(spawn_local(async move {
                 tokio::time::sleep(at.plus(std::time::Duration::from_millis(1)).since(now())).await;
                 engine.change(|model| model.wake(seat));

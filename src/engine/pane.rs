@@ -14,6 +14,7 @@ use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 
 use super::count::Counter;
+use super::deliver::Deliveries;
 use super::draft::Draft;
 use super::sight::Lookout;
 use crate::system;
@@ -32,6 +33,7 @@ pub struct Pane {
     pub(super) last_output: Cell<Instant>,
     pub(super) last_key: Cell<Option<Instant>>,
     pub(super) draft: Draft,
+    pub(super) deliveries: Deliveries,
     /// Its shell has given its own process to an agent, with `exec`.
     pub(super) shell_is_replaced: Cell<bool>,
     pub(super) announced_folder: RefCell<Option<PathBuf>>,
@@ -65,6 +67,7 @@ impl Pane {
             last_output: Instant::now().into(),
             last_key: None.into(),
             draft: Draft::default(),
+            deliveries: Deliveries::default(),
             shell_is_replaced: false.into(),
             announced_folder: None.into(),
             named_job: None.into(),

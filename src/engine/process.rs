@@ -98,6 +98,7 @@ impl Engine {
     pub(super) fn start_seat(&self, id: SeatId) {
         let (Some(seat), Some(pane)) = (self.model().seats.get(id).cloned(), self.pane(id)) else { return };
         pane.terminal.borrow_mut().start_over();
+        pane.begin_turn("");
         let size = pane.terminal().size();
         match self.start_order(&seat, size) {
             Ok((start, has_turn)) => {

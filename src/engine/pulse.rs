@@ -91,6 +91,7 @@ impl Engine {
         if self.model().seats[id].evidence.sight != sight {
             self.change(|model| model.sighted(id, sight));
         }
+        self.look_for_permission(id, pane);
     }
 
     /// OSC 7501.

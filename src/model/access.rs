@@ -1,11 +1,22 @@
 //! Who is calling, and which seats they may direct. Roles guard against mistakes, not against attack.
 
+use serde::{Deserialize, Serialize};
+
 use super::*;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Actor {
     Person,
     Seat(SeatId, Role),
+}
+
+/// What the person has left to an agent's own judgement.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Delegation {
+    /// It answers the permission dialogs of the seats under it.
+    pub permissions: bool,
+    /// It runs raw commands, presses keys and widens a child's permissions unasked.
+    pub commands: bool,
 }
 
 impl Actor {
@@ -45,6 +56,22 @@ impl Model {
                 Err(ErrorKind::Refused.because(message).hint("ask the person with `seatmux ask`"))
             }
             _ => Ok(()),
+        }
+    }
+
+    pub fn delegate(&mut self, id: SeatId, delegation: Delegation) -> Result<()> {
+        let leads = |seat: &&mut Seat| seat.role.leads() && seat.agent.is_some();
+        let refusal = || ErrorKind::Refused.because("only a chief, planner or orchestrator can be delegated to");
+        self.seats.edit(id).filter(leads).ok_or_else(refusal)?.post.delegated = delegation;
+        let Delegation { permissions, commands } = delegation;
+        self.record_seat(id, "delegated", format!("permissions: {permissions}, commands: {commands}"));
+        Ok(())
+    }
+
+    pub fn delegated_to(&self, actor: Actor) -> Delegation {
+        match actor {
+            Actor::Person => Delegation { permissions: true, commands: true },
+            Actor::Seat(id, _) => self.seats.get(id).map(|seat| seat.post.delegated).unwrap_or_default(),
         }
     }
 

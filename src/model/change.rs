@@ -48,6 +48,16 @@ pub enum Effect {
         seat: SeatId,
         turn: TurnId,
     },
+    /// Press the keys that answer this dialog, if it is still the one on screen.
+    Answer {
+        seat: SeatId,
+        dialog: u32,
+        allows: bool,
+    },
+    Park {
+        seat: SeatId,
+        pid: Option<u32>,
+    },
     /// Call [`Model::wake`] at this time.
     Wake {
         seat: SeatId,
@@ -101,7 +111,7 @@ macro_rules! stored_tables {
 }
 
 stored_tables!(
-    budgets: BudgetId, workspaces: WorkspaceId, seats: SeatId, former: SeatId, turns: TurnId,
+    budgets: BudgetId, workspaces: WorkspaceId, seats: SeatId, former: SeatId, turns: TurnId, sent: TurnId,
     waves: WaveId, tasks: TaskId, questions: QuestionId, projects: ProjectId
 );
 
@@ -153,7 +163,9 @@ impl Model {
                 (None, Seat { program: Program::Shell, .. }) => self.restart_shell(seat),
                 (None, _) => self.exited(seat, Exit::Lost("the keeper stopped".into())),
             }
-            self.rearm_turn(seat);
+            self.recover_turn(seat);
+            self.distrust_dialog(seat);
+            self.go_on_parking(seat);
         }
         for &(seat, pid) in held.iter().filter(|(seat, _)| self.seats.get(*seat).is_none()) {
             self.effects.push(Effect::End { seat, pid: Some(pid), how: Ending::Everything });

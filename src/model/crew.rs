@@ -128,6 +128,7 @@ impl Model {
             exit: None,
             evidence: Evidence::default(),
             queue: Default::default(),
+            post: Post::default(),
             reply: None,
             unseen: false,
             conversation: None,
@@ -168,7 +169,7 @@ impl Model {
         let Some(seat) = self.seats.edit(id) else { return };
         (seat.pid, seat.exit, seat.started, seat.evidence) = (None, None, self.now, Evidence::at_start());
         if let Some(prompt) = prompt {
-            self.queue_turn(id, prompt);
+            self.enqueue(id, prompt, Sender::Engine, Manner::Opening);
         }
         self.reckon();
         self.effects.push(Effect::Start(id));
@@ -188,7 +189,7 @@ impl Model {
     }
 
     pub fn exited(&mut self, id: SeatId, exit: Exit) {
-        let Some(seat) = self.seats.edit(id).filter(|seat| seat.exit.is_none()) else { return };
+        let Some(seat) = self.seats.edit(id).filter(|seat| seat.exit.is_none() && !seat.is_parking()) else { return };
         let was_left = exit.is_success() || matches!(exit, Exit::Code(_)) && self.now.since(seat.started) > SHELL_START;
         let closes = seat.program == Program::Shell && was_left;
         (seat.pid, seat.exit) = (None, Some(exit.clone()));
@@ -297,7 +298,9 @@ impl Model {
     }
 
     pub fn agent_left(&mut self, id: SeatId) {
-        let Some(seat) = self.seats.edit(id).filter(|seat| seat.has_typed_agent()) else { return };
+        let Some(seat) = self.seats.edit(id).filter(|seat| seat.has_typed_agent() && !seat.is_parking()) else {
+            return;
+        };
         (seat.agent, seat.role, seat.briefed) = (None, Role::Shell, false);
         (seat.evidence, seat.fill) = (Evidence::default(), Fill::default());
         // A shell would run them as commands.

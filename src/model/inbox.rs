@@ -7,6 +7,8 @@ use super::*;
 
 pub const ALLOW: &str = "allow";
 pub const DENY: &str = "deny";
+const RESEND: &str = "resend";
+const DROP: &str = "drop";
 const MERGE: &str = "merge";
 const RETRY: &str = "retry";
 const CANCEL: &str = "cancel";
@@ -61,6 +63,8 @@ impl Model {
         let questions =
             self.questions.iter().filter(|question| question.answer.is_none()).map(|q| self.question_item(q));
         let seats = self.seats.iter().filter_map(|seat| self.seat_item(seat));
+        let doubted = self.turns.iter().filter(|turn| turn.progress == Progress::Doubted);
+        let seats = seats.chain(doubted.map(|turn| self.doubt_item(turn)));
         let lanes = self.tasks.iter().filter(|task| !self.lead_will_merge(task)).filter_map(lane_item);
         let mut items: Vec<_> = questions.chain(seats).chain(lanes).collect();
         items.extend(self.budgets.iter().filter_map(|budget| self.budget_item(budget)));
@@ -81,22 +85,30 @@ impl Model {
         }
     }
 
+    fn doubt_item(&self, turn: &Turn) -> Item {
+        let options = vec![RESEND.into(), DROP.into()];
+        Item { id: turn.id.0, options, ..item_of(&self.seats[turn.seat], Need::Failed, turn.doubt()) }
+    }
+
     fn seat_item(&self, seat: &Seat) -> Option<Item> {
+        if let Some(dialog) = &seat.post.dialog {
+            let options = if dialog.takes_answer() { vec![ALLOW.into(), DENY.into()] } else { Vec::new() };
+            return Some(Item { id: dialog.id, options, ..item_of(seat, Need::Permission, dialog.text.clone()) });
+        }
         let task = seat.task.map(|task| &self.tasks[task]);
-        let (kind, text) = match (seat.dialog(), seat.trouble()) {
-            (Some(dialog), _) => (Need::Permission, dialog.into()),
+        let (kind, text) = match seat.trouble() {
             // The lane's own item speaks for a builder or verifier that has gone.
             _ if seat.agent.is_none() || seat.exit.is_some() && task.is_some() => return None,
             _ if seat.is_held_up() => return None,
-            (_, Some(trouble)) => (Need::Failed, trouble),
+            Some(trouble) if self.doubted(seat.id).any(|turn| turn.doubt() == trouble) => return None,
+            Some(trouble) => (Need::Failed, trouble),
             _ if seat.role == Role::Builder && task.is_some_and(Task::is_with_builder) && seat.is_done() => {
                 let has_stopped = seat.speaks_for_itself() && !self.is_asking(seat.id);
                 has_stopped.then(|| (Need::Idle, "ended its turn without handing in".into()))?
             }
             _ => return None,
         };
-        let (id, workspace) = (seat.id.0, Some(seat.workspace));
-        Some(Item { id, kind, workspace, seat: Some(seat.id), task: seat.task, text, options: Vec::new() })
+        Some(item_of(seat, kind, text))
     }
 
     pub fn is_asking(&self, seat: SeatId) -> bool {
@@ -121,6 +133,7 @@ impl Model {
     ) -> QuestionId {
         let id = QuestionId(self.next_id());
         seat.into_iter().for_each(|seat| self.record_seat(seat, "asked", &text));
+        seat.into_iter().for_each(|seat| self.wake(seat));
         self.questions.insert(id, Question { id, seat, text, options, is_approval, awaited: true, answer: None });
         id
     }
@@ -130,9 +143,13 @@ impl Model {
             return Err(ErrorKind::NotFound.because(format!("the inbox has no item {id}")).hint("see `seatmux inbox`"));
         };
         check_message(text)?;
+        let is_for_person = match item.kind {
+            Need::Permission => !self.delegated_to(actor).permissions,
+            kind => kind == Need::Approval,
+        };
         match item.seat.and_then(|seat| self.any_seat(seat)) {
             _ if actor == Actor::Person => {}
-            Some(seat) if item.kind != Need::Approval => self.check_directs(actor, seat)?,
+            Some(seat) if !is_for_person => self.check_directs(actor, seat)?,
             _ => return Err(ErrorKind::Refused.because("only a person may answer that")),
         }
         let option = item.options.iter().find(|option| option.eq_ignore_ascii_case(text.trim())).map(String::as_str);
@@ -145,8 +162,17 @@ impl Model {
             (Need::Merge, Some(task), Some(MERGE)) => self.merge(task, actor, None),
             (Need::Blocked, Some(task), Some(CANCEL)) => self.cancel(task),
             (Need::Blocked, Some(task), _) => self.retry(task, option.is_none().then_some(text)),
-            (Need::Permission, ..) => Err(ErrorKind::Refused.because("a dialog is answered in its pane")),
-            (Need::Failed | Need::Idle, ..) => self.send(SeatId(id), text.into(), actor).map(drop),
+            (Need::Permission, _, Some(answer)) => {
+                item.seat.into_iter().for_each(|seat| self.answer_dialog(seat, answer, actor));
+                Ok(())
+            }
+            (Need::Permission, ..) if item.options.is_empty() => {
+                Err(ErrorKind::Refused.because("this dialog is answered in its pane"))
+            }
+            (Need::Failed, _, Some(answer)) => self.settle_doubt(TurnId(id), answer == RESEND),
+            (Need::Failed | Need::Idle, ..) if item.options.is_empty() => {
+                self.send(SeatId(id), text.into(), actor).map(drop)
+            }
             _ => Err(Error::unknown("answer", text, item.options.iter().map(String::as_str))),
         }
     }
@@ -156,6 +182,7 @@ impl Model {
         question.answer = Some(answer.into());
         let (seat, awaited) = (question.seat, question.awaited);
         seat.into_iter().for_each(|seat| self.record_seat(seat, "answered", answer));
+        seat.into_iter().for_each(|seat| self.wake(seat));
         if !awaited {
             self.asker_left(id);
         }
@@ -187,6 +214,11 @@ impl Model {
             self.questions.remove(id);
         }
     }
+}
+
+fn item_of(seat: &Seat, kind: Need, text: String) -> Item {
+    let (id, workspace) = (seat.id.0, Some(seat.workspace));
+    Item { id, kind, workspace, seat: Some(seat.id), task: seat.task, text, options: Vec::new() }
 }
 
 fn lane_item(task: &Task) -> Option<Item> {

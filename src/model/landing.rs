@@ -60,7 +60,7 @@ impl Model {
         }
     }
 
-    fn why_only_a_person(&self, task: &Task) -> Option<&'static str> {
+    pub(super) fn why_only_a_person(&self, task: &Task) -> Option<&'static str> {
         match task.checks() {
             _ if self.charter(task).rules.merge == Merger::Person => Some("in this project a person merges"),
             Some(Checks::Absent) => Some("the project has no checks, so a person merges"),

@@ -13,6 +13,7 @@ mod builder;
 mod card;
 mod change;
 mod crew;
+mod dialog;
 mod error;
 mod forge;
 mod gate;
@@ -20,7 +21,10 @@ mod hook;
 mod id;
 mod inbox;
 mod landing;
+mod message;
 mod name;
+mod notice;
+mod park;
 mod project;
 mod pull;
 mod review;
@@ -45,13 +49,16 @@ pub use budget::*;
 pub use card::*;
 pub use change::*;
 pub use crew::*;
+pub use dialog::*;
 pub use error::*;
 pub use forge::*;
 pub use hook::*;
 pub use id::*;
 pub use inbox::*;
 pub use landing::*;
+pub use message::*;
 pub use name::*;
+pub use notice::*;
 pub use project::*;
 pub use pull::*;
 pub use review::*;
@@ -77,6 +84,9 @@ pub struct Model {
     pub former: Table<SeatId, Seat>,
     /// Turns that have not ended.
     pub turns: Table<TurnId, Turn>,
+    sent: Table<TurnId, Sent>,
+    /// What each agent is waiting on, and so need not be told of.
+    awaited: Vec<(SeatId, Topic)>,
     pub waves: Table<WaveId, Wave>,
     pub tasks: Table<TaskId, Task>,
     pub questions: Table<QuestionId, Question>,
@@ -103,6 +113,9 @@ impl Model {
         loop {
             while let Some(seat) = self.seats.next_unsettled() {
                 self.drive_turns(seat);
+                self.follow_dialog(seat);
+                self.follow_standing(seat);
+                self.tell_news(seat);
                 self.watch_lane(seat);
             }
             if !(self.tasks.settle_all() | self.projects.settle_all()) {

@@ -29,6 +29,8 @@ pub struct Seat {
     pub evidence: Evidence,
     /// Its open turns, in order. Only the first can be under way.
     pub queue: VecDeque<TurnId>,
+    #[serde(default)]
+    pub post: Post,
     pub reply: Option<String>,
     /// A turn has ended since a person last looked.
     pub unseen: bool,
@@ -66,11 +68,12 @@ pub enum Exit {
     Signal(i32),
     /// It never started, or nobody saw it end.
     Lost(String),
+    Parked,
 }
 
 impl Exit {
     pub fn is_success(&self) -> bool {
-        *self == Self::Code(0)
+        matches!(self, Self::Code(0) | Self::Parked)
     }
 }
 
@@ -79,6 +82,7 @@ impl Display for Exit {
         match self {
             Self::Code(code) => write!(f, "exit status {code}"),
             Self::Signal(signal) => write!(f, "killed by signal {signal}"),
+            Self::Parked => f.write_str("parked until its next message"),
             Self::Lost(why) => f.write_str(why),
         }
     }

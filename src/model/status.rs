@@ -223,6 +223,7 @@ impl Model {
     }
 
     pub fn hooked(&mut self, id: SeatId, hook: Hook) {
+        self.heard(id, &hook.event);
         let Some(seat) = self.seats.edit(id).filter(|seat| seat.agent.is_some()) else { return };
         seat.conversation = hook.conversation.or(seat.conversation.take());
         seat.evidence.left_job = hook.leaves_job.unwrap_or(seat.evidence.left_job);

@@ -88,8 +88,9 @@ impl Model {
             prompt: Some(handoff),
         })?;
         self.record_seat(id, "transferred", self.seats[heir].name.clone());
-        let (waiting, begun): (Vec<_>, Vec<_>) =
+        let (waiting, begun): (Vec<TurnId>, Vec<_>) =
             old.queue.iter().partition(|&&turn| self.turns[turn].progress == Progress::Queued);
+        waiting.iter().for_each(|&turn| self.turns.edit(turn).into_iter().for_each(|turn| turn.seat = heir));
         self.tie(heir, |seat| {
             (seat.briefed, seat.queue) = (old.briefed, [seat.queue[0]].into_iter().chain(waiting).collect())
         });

@@ -1,4 +1,4 @@
-//! Each seat's queue of turns. A message goes in only at the prompt: typed into a dialog, it would answer it.
+//! A message's way into its seat. It is typed only at the prompt: typed into a dialog, it would answer it.
 
 use std::time::Duration;
 
@@ -6,17 +6,20 @@ use serde::{Deserialize, Serialize};
 
 use super::*;
 
-pub const LONGEST_MESSAGE: usize = 1 << 20;
-pub const MOST_QUEUED: usize = 1000;
 /// How long a typed message may go untaken before Enter is pressed again, and how often that is tried.
 const RECEIPT_WAIT: Duration = Duration::from_secs(4);
 const ENTER_RETRIES: u8 = 3;
 const FIRST_PROMPT_WAIT: Duration = Duration::from_secs(60);
+/// How many letters from one end of a message a receipt must repeat.
+const RECEIPT_LETTERS: usize = 60;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Turn {
     pub id: TurnId,
+    pub seat: SeatId,
     pub text: String,
+    pub from: Sender,
+    pub manner: Manner,
     pub progress: Progress,
 }
 
@@ -27,72 +30,81 @@ pub enum Progress {
     Passed {
         at: Time,
     },
+    /// Saved before the first byte is written, so that no crash can double the message.
     Typed {
         at: Time,
         retries: u8,
+        is_entered: bool,
     },
     Running,
+    /// No receipt came. It has left the queue, and stands in the inbox.
+    Doubted,
 }
 
-pub fn check_message(text: &str) -> Result<()> {
-    if text.trim().is_empty() {
-        return Err(ErrorKind::Usage.because("the message is empty"));
+impl Turn {
+    pub fn is_waiting(&self) -> bool {
+        self.progress == Progress::Queued
     }
-    if text.len() > LONGEST_MESSAGE {
-        let error = ErrorKind::Refused.because(format!("the message is over the limit of {LONGEST_MESSAGE} bytes"));
-        return Err(error.hint("put it in a file, and send the file's path"));
+
+    pub fn awaits_receipt(&self) -> bool {
+        matches!(self.progress, Progress::Passed { .. } | Progress::Typed { .. })
     }
-    Ok(())
+
+    /// Agents wrap, trim and re-space a paste, and turn a path in it into an attachment.
+    fn is_repeated_in(&self, prompt: &str) -> bool {
+        let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<Vec<_>>();
+        let (sent, heard) = (letters(&self.text), String::from_iter(letters(prompt)));
+        let length = sent.len().min(RECEIPT_LETTERS);
+        let ends = [&sent[..length], &sent[sent.len() - length..]];
+        prompt.is_empty() || ends.iter().any(|&end| heard.contains(&String::from_iter(end)))
+    }
+
+    pub(super) fn doubt(&self) -> String {
+        format!("a message may not have arrived: {}", headline(&self.text, 200))
+    }
 }
 
 impl Seat {
-    /// Whether typing into it now would reach its prompt, and nothing else.
+    /// Whether a message would now reach its prompt, and nothing else.
     pub fn is_at_prompt(&self) -> bool {
         match self.activity() {
             // A bare command has no prompt to wait for.
             Status::Working => {
                 matches!(self.program, Program::Command(_)) && self.agent.is_none() && !self.speaks_for_itself()
             }
-            status => status == Status::Idle && !self.evidence.sight.draft,
+            status => status == Status::Idle && (self.post.has_channel || !self.evidence.sight.draft),
         }
     }
 
-    pub fn check_takes(&self, message: &str) -> Result<()> {
-        let name = &self.name;
-        if let Some(exit) = &self.exit {
-            let error = ErrorKind::Refused.because(format!("{name} has exited ({exit})"));
-            return Err(error.hint(format!("bring it back with `seatmux resume {name}`")));
-        }
-        if self.queue.len() >= MOST_QUEUED {
-            return Err(
-                ErrorKind::Refused.because(format!("{name} has {MOST_QUEUED} messages waiting, which is the limit"))
-            );
-        }
-        check_message(message)
+    fn may_begin_turn(&self) -> bool {
+        !self.post.is_parking && !self.meter.held
     }
 
-    /// How many messages have not gone in yet.
-    pub fn waiting_messages(&self) -> usize {
-        self.queue.len() - usize::from(self.evidence.turn_under_way)
+    pub fn is_mid_turn(&self) -> bool {
+        matches!(self.activity(), Status::Working | Status::NeedsInput)
+    }
+
+    pub fn is_ready_for(&self, turn: &Turn) -> bool {
+        let Evidence { sight, request, .. } = &self.evidence;
+        // A hook tells of a dialog before it opens.
+        let is_clear = !sight.draft && request.is_none();
+        match turn.manner {
+            Manner::Steer if self.activity() == Status::Working => self.post.has_channel || is_clear,
+            Manner::Command => self.is_at_prompt() && !sight.draft,
+            _ => self.is_at_prompt(),
+        }
     }
 }
 
 impl Model {
-    pub fn send(&mut self, id: SeatId, text: String, from: Actor) -> Result<TurnId> {
-        self.seats.get(id).ok_or_else(|| ErrorKind::NotFound.because("that seat is gone"))?.check_takes(&text)?;
-        self.record_seat(id, "sent", format!("from {}: {}", self.actor_name(from), headline(&text, 120)));
-        Ok(self.queue_turn(id, text))
-    }
-
-    pub(super) fn queue_turn(&mut self, seat: SeatId, text: String) -> TurnId {
-        let id = TurnId(self.next_id());
-        self.turns.insert(id, Turn { id, text, progress: Progress::Queued });
-        self.seats.edit(seat).into_iter().for_each(|seat| seat.queue.push_back(id));
-        id
-    }
-
     pub fn first_turn(&self, seat: SeatId) -> Option<&Turn> {
         self.turns.get(*self.seats.get(seat)?.queue.front()?)
+    }
+
+    /// What the seat's program is to be started with.
+    pub fn first_prompt(&self, seat: SeatId) -> Option<String> {
+        let is_due = |turn: &&Turn| turn.manner == Manner::Opening && self.seats[seat].may_begin_turn();
+        self.first_turn(seat).filter(is_due).map(|turn| turn.text.clone())
     }
 
     /// The first turn goes to the program as an argument.
@@ -104,6 +116,47 @@ impl Model {
     pub fn not_delivered(&mut self, seat: SeatId, turn: TurnId) {
         if self.first_turn(seat).is_some_and(|first| first.id == turn) {
             self.set_progress(seat, Progress::Queued);
+        }
+    }
+
+    /// The engine has typed the message and its Enter, or put it on the agent's channel.
+    pub fn delivered(&mut self, id: SeatId, turn: TurnId) {
+        let first = self.first_turn(id).filter(|first| first.id == turn);
+        let Some(&Turn { progress: Progress::Typed { at, retries, .. }, manner, .. }) = first else { return };
+        if self.seats[id].speaks_for_itself() && manner != Manner::Command {
+            return self.set_progress(id, Progress::Typed { at, retries, is_entered: true });
+        }
+        // There will be no receipt.
+        self.seats.edit(id).into_iter().for_each(|seat| seat.evidence.sight.busy |= !seat.speaks_for_itself());
+        self.set_progress(id, Progress::Running);
+    }
+
+    pub fn interrupted(&mut self, id: SeatId) {
+        self.record_seat(id, "interrupted", "");
+        self.distrust_dialog(id);
+    }
+
+    pub fn set_channel(&mut self, id: SeatId, is_open: bool) {
+        self.seats.edit(id).into_iter().for_each(|seat| seat.post.has_channel = is_open);
+    }
+
+    /// What a hook means for the seat's messages.
+    pub(super) fn heard(&mut self, id: SeatId, event: &HookEvent) {
+        match event {
+            HookEvent::Asked { .. } => self.seats.edit(id).into_iter().for_each(|seat| seat.post.open_requests += 1),
+            HookEvent::Prompted { text } => {
+                let is_meant = |turn: &&Turn| turn.is_repeated_in(text);
+                if self.first_turn(id).filter(|turn| turn.awaits_receipt()).filter(is_meant).is_some() {
+                    self.set_progress(id, Progress::Running);
+                } else if let Some(late) = self.doubted(id).filter(is_meant).map(|turn| turn.id).last() {
+                    self.turns.remove(late);
+                } else if self.first_turn(id).is_none()
+                    && self.seats.get(id).is_some_and(|seat| seat.evidence.sight.draft)
+                {
+                    self.person_spoke_to(id);
+                }
+            }
+            _ => {}
         }
     }
 
@@ -119,40 +172,34 @@ impl Model {
     }
 
     pub(super) fn drive_turns(&mut self, id: SeatId) {
-        let (Some(seat), Some(turn)) = (self.seats.get(id), self.first_turn(id)) else { return };
-        let (activity, turn, progress) = (seat.activity(), turn.id, turn.progress);
+        let (Some(seat), Some(first)) = (self.seats.get(id), self.first_turn(id)) else { return };
+        let (activity, turn, may_begin) = (seat.activity(), first.id, seat.may_begin_turn());
         let is_overdue = activity == Status::Idle && self.receipt_due(id).is_some_and(|due| due <= self.now);
         let is_bare = seat.agent.is_none() && !seat.speaks_for_itself();
-        match progress {
-            Progress::Queued if seat.is_at_prompt() && !seat.meter.held => {
-                self.set_progress(id, Progress::Typed { at: self.now, retries: 0 });
+        let is_steer =
+            |&next: &TurnId| self.turns[next].manner == Manner::Steer && seat.is_ready_for(&self.turns[next]);
+        // Where no hook will repeat the message, the start of work is its receipt.
+        let is_at_work = activity == Status::Working && seat.speaks_for_itself() && seat.conversation.is_none();
+        match first.progress {
+            Progress::Queued if may_begin && seat.is_parked() => _ = self.resume(id, None),
+            Progress::Queued if may_begin && seat.is_ready_for(first) => {
+                self.set_progress(id, Progress::Typed { at: self.now, retries: 0, is_entered: false });
                 self.effects.push(Effect::Deliver { seat: id, turn });
             }
             Progress::Passed { .. } if activity == Status::Working => self.set_progress(id, Progress::Running),
-            // A program that cannot speak for itself is taken to have the message once it is typed: see `delivered`.
-            Progress::Typed { .. } if activity == Status::Working && seat.speaks_for_itself() => {
-                self.set_progress(id, Progress::Running);
-            }
-            Progress::Typed { retries, .. } if is_overdue && retries < ENTER_RETRIES => {
-                self.set_progress(id, Progress::Typed { at: self.now, retries: retries + 1 });
+            Progress::Typed { is_entered: true, .. } if is_at_work => self.set_progress(id, Progress::Running),
+            Progress::Typed { retries, is_entered, .. } if is_overdue && retries < ENTER_RETRIES => {
+                self.set_progress(id, Progress::Typed { at: self.now, retries: retries + 1, is_entered });
                 self.effects.push(Effect::PressEnter { seat: id, turn });
             }
-            Progress::Passed { .. } | Progress::Typed { .. } if is_overdue => {
-                let reason = format!("a message may not have arrived: {}", headline(&self.turns[turn].text, 60));
-                self.end_turn(id, Some(Failure { reason, rate_limited: false }));
-            }
+            Progress::Passed { .. } | Progress::Typed { .. } if is_overdue => self.give_up_on_receipt(id),
             Progress::Running if activity == Status::Idle || is_bare && seat.program != Program::Shell => {
-                self.end_turn(id, None);
+                self.seats.edit(id).into_iter().for_each(|seat| seat.unseen |= seat.agent.is_some());
+                self.end_turn(id);
             }
+            // The message that steers it carries the turn on.
+            Progress::Running if may_begin && seat.queue.get(1).is_some_and(is_steer) => self.end_turn(id),
             _ => {}
-        }
-    }
-
-    /// The engine has typed the message and its Enter.
-    pub fn delivered(&mut self, id: SeatId, turn: TurnId) {
-        if self.first_turn(id).is_some_and(|first| first.id == turn) && !self.seats[id].speaks_for_itself() {
-            self.seats.edit(id).into_iter().for_each(|seat| seat.evidence.sight.busy = true);
-            self.set_progress(id, Progress::Running);
         }
     }
 
@@ -161,13 +208,24 @@ impl Model {
         match self.first_turn(id)?.progress {
             Progress::Passed { at } => Some(at.max(reported).plus(FIRST_PROMPT_WAIT)),
             Progress::Typed { at, .. } => Some(at.max(reported).plus(RECEIPT_WAIT)),
-            Progress::Queued | Progress::Running => None,
+            Progress::Queued | Progress::Running | Progress::Doubted => None,
         }
     }
 
     pub(super) fn rearm_turn(&mut self, seat: SeatId) {
         self.effects.extend(self.receipt_due(seat).map(|at| Effect::Wake { seat, at }));
         self.wake(seat);
+    }
+
+    /// Nobody knows how much of a message the last server typed, so it is never typed again.
+    pub(super) fn recover_turn(&mut self, id: SeatId) {
+        if let Some(Progress::Typed { retries, .. }) = self.first_turn(id).map(|turn| turn.progress) {
+            match self.seats[id].speaks_for_itself() {
+                true => self.set_progress(id, Progress::Typed { at: self.now, retries, is_entered: true }),
+                false => self.give_up_on_receipt(id),
+            }
+        }
+        self.rearm_turn(id);
     }
 
     fn set_progress(&mut self, id: SeatId, progress: Progress) {
@@ -178,22 +236,58 @@ impl Model {
         self.rearm_turn(id);
     }
 
-    fn end_turn(&mut self, id: SeatId, failure: Option<Failure>) {
-        let Some(seat) = self.seats.edit(id) else { return };
+    fn leave_queue(&mut self, id: SeatId) -> Option<TurnId> {
+        let seat = self.seats.edit(id)?;
         seat.evidence.turn_under_way = false;
-        seat.evidence.failure = failure.or(seat.evidence.failure.take());
-        seat.unseen |= seat.agent.is_some();
-        seat.queue.pop_front().and_then(|turn| self.turns.remove(turn));
+        seat.queue.pop_front()
     }
 
-    /// The program that they were meant for is gone. The ledger keeps each that never went in.
+    fn end_turn(&mut self, id: SeatId) {
+        self.leave_queue(id).and_then(|turn| self.turns.remove(turn));
+    }
+
+    fn give_up_on_receipt(&mut self, id: SeatId) {
+        let Some(turn) = self.leave_queue(id).and_then(|turn| self.turns.edit(turn)) else { return };
+        turn.progress = Progress::Doubted;
+        let (reason, text) = (turn.doubt(), turn.text.clone());
+        self.record_seat(id, "unconfirmed", text);
+        let failure = Some(Failure { reason, rate_limited: false });
+        self.seats.edit(id).into_iter().for_each(|seat| seat.evidence.failure.clone_from(&failure));
+    }
+
+    pub(super) fn doubted(&self, seat: SeatId) -> impl Iterator<Item = &Turn> {
+        self.turns.iter().filter(move |turn| turn.seat == seat && turn.progress == Progress::Doubted)
+    }
+
+    /// Someone has decided about a message that may not have arrived.
+    pub(super) fn settle_doubt(&mut self, id: TurnId, resend: bool) -> Result<()> {
+        let turn = self.turns[id].clone();
+        if resend {
+            self.seats[turn.seat].check_takes(&turn.text)?;
+            let manner = if turn.manner == Manner::Command { Manner::Command } else { Manner::First };
+            self.enqueue(turn.seat, turn.text.clone(), turn.from, manner);
+        }
+        self.turns.remove(id);
+        self.seats.edit(turn.seat).into_iter().for_each(|seat| {
+            seat.evidence.failure.take_if(|failure| failure.reason == turn.doubt());
+        });
+        Ok(())
+    }
+
+    /// The program that they were meant for is gone. The ledger keeps each that it never took.
     pub(super) fn drop_turns(&mut self, id: SeatId) {
-        let Some(seat) = self.seats.edit(id) else { return };
-        seat.evidence.turn_under_way = false;
-        for turn in std::mem::take(&mut seat.queue) {
-            if let Some(turn) = self.turns.remove(turn).filter(|turn| turn.progress == Progress::Queued) {
-                self.record_seat(id, "undelivered", turn.text);
+        for doubted in self.doubted(id).map(|turn| turn.id).collect::<Vec<_>>() {
+            self.turns.remove(doubted);
+        }
+        while let Some(turn) = self.leave_queue(id).and_then(|turn| self.turns.remove(turn)) {
+            match turn.progress {
+                Progress::Queued => self.record_seat(id, "undelivered", turn.text),
+                Progress::Typed { .. } => self.record_seat(id, "unconfirmed", turn.text),
+                _ => {}
             }
         }
+        self.seats.edit(id).into_iter().for_each(|seat| {
+            seat.post = Post { standing: seat.post.standing, ..Post::default() };
+        });
     }
 }

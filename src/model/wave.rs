@@ -235,6 +235,7 @@ impl Model {
             .into_iter()
             .flatten()
             .for_each(|seat| self.seats.unsettle(seat));
+        self.lane_moved(id);
         self.follow_pull(id);
     }
 }

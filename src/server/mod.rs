@@ -2,6 +2,7 @@
 
 mod client;
 mod request;
+mod stream;
 
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use tokio::sync::{mpsc, oneshot};
 
+use super::stream;
 use crate::engine::Engine;
 use crate::model::{ErrorKind, Result};
 use crate::ui::Clients;
@@ -20,6 +21,10 @@ pub async fn serve(engine: Engine, clients: Rc<Clients>, mut link: AsyncLink) {
         }
         Ok(verb) if matches!(verb.run, Run::Local(Local::Attach)) => {
             return super::client::serve(engine, clients, link, request).await;
+        }
+        Ok(verb) if matches!(verb.run, Run::Local(Local::Events)) => return stream::events(&engine, &mut link).await,
+        Ok(verb) if matches!(verb.run, Run::Local(Local::Channel)) => {
+            stream::channel(&engine, request.origin.seat, &mut link).await.err().map(Err)
         }
         Ok(verb) => run(&engine, verb, request, &mut link).await,
         Err(unknown) => Some(Err(unknown)),

@@ -42,7 +42,7 @@ async fn advise(call: Call) -> Result<Reply> {
 
     let advisor = call.within_timeout(answered(&call, id), "`seatmux result` on the advisor will have it").await??;
     engine.change(|model| model.tie(id, |seat| seat.ties.advising = Some(Advising { asker, bookmark })));
-    let advice = advisor.reply.or_else(|| Some(engine.pane(id)?.terminal().screen_text())).unwrap_or_default();
+    let advice = engine.reply(id).unwrap_or_default();
     Ok(Reply::new(json!({ "advisor": advisor.name, "advice": advice }), advice.trim_end()))
 }
 

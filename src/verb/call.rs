@@ -137,6 +137,11 @@ impl Call {
 
     /// An agent's verbs are allowed in advance, so one that could get round its own checks goes to the person first.
     pub async fn approve(&self, action: &str) -> Result<()> {
+        let is_delegated = self.engine.model().delegated_to(self.actor).commands;
+        if is_delegated { Ok(()) } else { self.ask_person(action).await }
+    }
+
+    pub async fn ask_person(&self, action: &str) -> Result<()> {
         let Actor::Seat(seat, _) = self.actor else { return Ok(()) };
         let question = self.engine.change(|model| model.ask_approval(seat, action));
         match self.answer_to(question).await?.as_str() {
@@ -160,6 +165,30 @@ impl Call {
         let answer = answer.await.ok_or_else(|| ErrorKind::Refused.because("the question was withdrawn"))?;
         self.engine.change(|model| model.answer_taken(question));
         Ok(answer)
+    }
+
+    /// While the guard lives, the calling agent gets no notice about these.
+    pub fn awaiting(&self, topics: Vec<Topic>) -> impl Drop {
+        struct Awaiting<'a>(&'a Call, Vec<Topic>);
+        impl Awaiting<'_> {
+            fn tell(&self, event: fn(&mut Model, SeatId, Topic)) {
+                let Some(seat) = self.0.actor.seat() else { return };
+                self.0.engine.change(|model| self.1.iter().for_each(|&topic| event(model, seat, topic)));
+            }
+        }
+        impl Drop for Awaiting<'_> {
+            fn drop(&mut self) {
+                self.tell(Model::end_waiting);
+            }
+        }
+        let awaiting = Awaiting(self, topics);
+        awaiting.tell(Model::begin_waiting);
+        awaiting
+    }
+
+    /// The reply tells the calling agent how this stands, so no notice will.
+    pub fn learned(&self, topic: Topic) {
+        self.actor.seat().into_iter().for_each(|seat| self.engine.change(|model| model.learned(seat, topic)));
     }
 
     /// Gives up on `work` once the `timeout` argument has passed.

@@ -1,10 +1,12 @@
 //! The inbox: asking, seeing what needs a decision, and answering.
 
 use serde_json::json;
+use tokio::time::timeout;
 
 use super::call::TIMEOUT;
 use super::format::table;
 use super::*;
+use crate::engine::REACTION_TIME;
 use crate::model::*;
 
 pub const VERBS: &[Verb] = &[
@@ -22,6 +24,17 @@ pub const VERBS: &[Verb] = &[
     Verb::server("answer", "Answer an item of the inbox", Who::Leads, |call| Box::pin(answer(call))).with(&[
         Param::positional("id", Kind::InboxItem, "The item's id"),
         Param::positional("text", Kind::LongText, "One of its options, or for a question any text"),
+    ]),
+    Verb::server("delegate", "Let an agent decide what would come to you", Who::Person, |call| {
+        Box::pin(delegate(call))
+    })
+    .with(&[
+        Param::positional("seat", Kind::Seat, "A chief, planner or orchestrator"),
+        Param::positional(
+            "what",
+            Kind::Choice(&["permissions", "commands", "all", "none"]),
+            "The permission dialogs of the seats under it, or its own raw commands and keys",
+        ),
     ]),
 ];
 
@@ -57,6 +70,24 @@ async fn ask(call: Call) -> Result<Reply> {
 
 async fn answer(call: Call) -> Result<Reply> {
     let id = call.args.parsed("id")?.unwrap_or_default();
+    let dialog = |model: &Model| model.dialog_seat(id).and_then(|seat| seat.post.dialog.clone());
+    let asking = call.engine.model().dialog_seat(id).map(|seat| seat.id);
+    if asking.and_then(|seat| call.engine.look_now(seat)).is_some() {
+        // An agent reports a dialog before it draws it.
+        let is_drawn = |model: &Model| dialog(model).is_none_or(|dialog| dialog.shown.is_some()).then_some(());
+        _ = timeout(REACTION_TIME / 2, call.engine.until(is_drawn)).await;
+    }
     call.engine.change(|model| model.answer(id, call.args.text("text"), call.actor))?;
+    let closed = call.engine.until(|model| dialog(model).is_none().then_some(()));
+    let still_open = || ErrorKind::NeedsSomeone.because("the dialog is still open").hint("answer it in its pane");
+    timeout(REACTION_TIME, closed).await.map_err(|_| still_open())?;
     Ok(Reply::new(json!({ "id": id }), "answered"))
+}
+
+async fn delegate(call: Call) -> Result<Reply> {
+    let (seat, what) = (call.seat(call.args.text("seat"))?, call.args.text("what"));
+    let delegation =
+        Delegation { permissions: matches!(what, "permissions" | "all"), commands: matches!(what, "commands" | "all") };
+    call.engine.change(|model| model.delegate(seat.id, delegation))?;
+    Ok(Reply::new(json!({ "name": seat.name, "delegated": delegation }), format!("delegated to {}: {what}", seat.name)))
 }

@@ -22,6 +22,7 @@ mod plan;
 mod project;
 mod projects;
 mod pull;
+mod queue;
 pub mod screen;
 mod seat;
 mod setup;
@@ -52,6 +53,7 @@ use crate::wire::Arguments;
 const FAMILIES: &[&[Verb]] = &[
     spawn::VERBS,
     turn::VERBS,
+    queue::VERBS,
     look::VERBS,
     usage::VERBS,
     budget::VERBS,
@@ -122,6 +124,8 @@ pub enum Local {
     Attach,
     Demo,
     Mcp,
+    Events,
+    Channel,
 }
 
 impl Verb {

@@ -38,6 +38,8 @@ pub enum Kind {
     Model,
     Effort,
     InboxItem,
+    /// One that waits.
+    Message,
     Theme,
     Layout,
 }

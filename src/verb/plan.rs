@@ -138,7 +138,7 @@ async fn audit(call: Call) -> Result<Reply> {
         let audited = engine.audit(Audit { file, rounds, author, auditors: [one, other] }).await;
         if is_own {
             let outcome = audited.as_ref().map_or_else(|error| format!("The audit failed: {error}"), describe);
-            _ = engine.change(|model| model.send(author, outcome, Actor::Person));
+            _ = engine.change(|model| model.send(author, outcome, Sender::Engine));
         }
         audited
     });

@@ -3,13 +3,16 @@
 use serde_json::json;
 
 use super::*;
+use crate::engine::{keys_of, keys_typing};
 use crate::model::*;
-use crate::term::key_named;
 
 const SEAT: Param = Param::positional("seat", Kind::Seat, "The seat");
 
 pub const VERBS: &[Verb] = &[
-    Verb::server("stop", "End a seat and all its processes", Who::Leads, |call| Box::pin(stop(call))).with(&[SEAT]),
+    Verb::server("stop", "End a seat and all its processes", Who::Leads, |call| Box::pin(stop(call)))
+        .with(&[SEAT, Param::flag("archive", "Then have its agent archive the conversation")]),
+    Verb::server("park", "End an idle agent's process until its next message", Who::Leads, |call| Box::pin(park(call)))
+        .with(&[SEAT]),
     Verb::server("resume", "Bring back a seat that has ended, with its conversation", Who::Leads, |call| {
         Box::pin(resume(call))
     })
@@ -29,9 +32,32 @@ pub const VERBS: &[Verb] = &[
 
 async fn stop(call: Call) -> Result<Reply> {
     let seat = call.directed_seat()?;
+    let archive = call.args.flag("archive").then(|| archive_command(&call, &seat)).transpose()?;
     call.engine.change(|model| model.close(seat.id, Ending::Everything));
     call.engine.ended(&[seat.id]).await;
+    if let Some(argv) = archive {
+        call.engine.archive(&seat, &argv).await?;
+    }
     Ok(Reply::new(json!({ "name": seat.name }), format!("stopped {}", seat.name)))
+}
+
+fn archive_command(call: &Call, seat: &Seat) -> Result<Vec<String>> {
+    let command = || call.engine.agent_of(seat)?.archive(&seat.conversation.as_ref()?.id);
+    command()
+        .ok_or_else(|| ErrorKind::Refused.because(format!("{} has no conversation that can be archived", seat.name)))
+}
+
+async fn park(call: Call) -> Result<Reply> {
+    let seat = call.directed_seat()?;
+    let has_draft = call.engine.look_now(seat.id).is_some_and(|pane| pane.has_unsent_keys());
+    let would_forget = |agent: crate::agent::Agent| !agent.resumes();
+    if has_draft || call.engine.agent_of(&seat).is_some_and(would_forget) {
+        let loss = if has_draft { "what was typed into it" } else { "its conversation, which its agent cannot resume" };
+        return Err(ErrorKind::Refused.because(format!("parking {} would lose {loss}", seat.name)));
+    }
+    call.engine.change(|model| model.park(seat.id))?;
+    call.engine.until(|model| (!model.seats.get(seat.id).is_some_and(Seat::is_parking)).then_some(())).await;
+    Ok(Reply::new(json!({ "name": seat.name }), format!("parked {}", seat.name)))
 }
 
 async fn resume(call: Call) -> Result<Reply> {
@@ -49,6 +75,10 @@ async fn resume(call: Call) -> Result<Reply> {
 async fn rename(call: Call) -> Result<Reply> {
     let (seat, name) = (call.directed_seat()?, call.args.text("name"));
     call.engine.change(|model| model.rename(seat.id, name))?;
+    let agent = call.engine.agent_of(&seat).filter(|_| seat.exit.is_none() && seat.name != name);
+    if let Some(command) = agent.and_then(|agent| agent.controls.rename(name)) {
+        call.engine.change(|model| model.send_as(seat.id, command, Sender::Engine, Manner::Command))?;
+    }
     Ok(Reply::new(json!({ "name": name }), format!("{} is now {name}", seat.name)))
 }
 
@@ -57,15 +87,21 @@ async fn keys(call: Call) -> Result<Reply> {
     if let Some(exit) = &seat.exit {
         return Err(ErrorKind::Refused.because(format!("{} has exited ({exit})", seat.name)));
     }
-    call.approve(&format!("press keys in {}: {}", seat.name, words.join(" "))).await?;
     call.engine.catch_up(seat.id);
-    for word in &words {
-        let typed =
-            || word.chars().map(|c| terminput::KeyEvent::new(terminput::KeyCode::Char(c)).normalize_case()).collect();
-        for key in key_named(word).filter(|_| !call.args.flag("literal")).map_or_else(typed, |key| vec![key]) {
-            call.engine.press(seat.id, &terminput::Event::Key(key));
-        }
+    let action = format!("press keys in {}: {}", seat.name, words.join(" "));
+    let would_answer = |model: &Model| {
+        model.seats.get(seat.id).is_some_and(|seat| seat.dialog().is_some())
+            && !model.delegated_to(call.actor).permissions
+    };
+    let is_for_person = would_answer(&call.engine.model());
+    if is_for_person {
+        call.ask_person(&action).await?
+    } else {
+        call.approve(&action).await?
     }
+    call.engine.catch_up(seat.id);
+    let keys = if call.args.flag("literal") { keys_typing } else { keys_of };
+    words.iter().flat_map(|word| keys(word)).for_each(|key| call.engine.press(seat.id, &key));
     Ok(Reply::new(json!({ "name": seat.name }), ""))
 }
 

@@ -27,6 +27,12 @@ pub const VERBS: &[Verb] = &[
         Who::Anyone,
         Run::Local(Local::Mcp),
     ),
+    Verb::new(
+        "events",
+        "Print each change of status and ledger entry, as JSON lines",
+        Who::Anyone,
+        Run::Local(Local::Events),
+    ),
     Verb::server("server status", "Show the server's process and version", Who::Anyone, |call| {
         Box::pin(server_status(call))
     }),
@@ -46,6 +52,12 @@ pub const VERBS: &[Verb] = &[
         Param::named("pid", Kind::Text, "The process that will become it"),
         Param::trailing("typed", "Its arguments"),
     ]),
+    Verb::new(
+        "channel",
+        "Print the seat's messages, for its agent's plugin",
+        Who::Plumbing,
+        Run::Local(Local::Channel),
+    ),
     Verb::server("role", "Name the caller's role", Who::Plumbing, |call| Box::pin(role(call))),
 ];
 
@@ -91,6 +103,7 @@ fn own_seat(call: &Call) -> Result<SeatId> {
 async fn hook(call: Call) -> Result<Reply> {
     let payload = serde_json::from_str(call.args.text("payload")).cannot("read the hook")?;
     call.engine.take_hook(own_seat(&call)?, call.args.text("agent"), &payload)?;
+    call.engine.let_typing_land(own_seat(&call)?).await;
     Ok(Reply::new((), ""))
 }
 

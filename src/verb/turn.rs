@@ -1,4 +1,4 @@
-//! Turns: sending a message, waiting for its end, and reading the reply.
+//! Turns: sending a message, stopping it, waiting for its end, and reading the reply.
 
 use serde_json::json;
 
@@ -14,7 +14,12 @@ pub const VERBS: &[Verb] = &[
     .with(&[
         Param::positional("seat", Kind::Seat, "One seat, or several joined by commas").many(),
         Param::positional("text", Kind::LongText, "The message"),
+        Param::named("id", Kind::Text, "A key of your choice: a retry with the same key sends nothing more"),
+        Param::flag("now", "Go before the others, and into a running turn where the agent allows"),
+        Param::flag("command", "Let the agent run it as its own command, such as /compact; for a person only"),
     ]),
+    Verb::server("interrupt", "Stop a seat's running turn", Who::Leads, |call| Box::pin(interrupt(call)))
+        .with(&[Param::positional("seat", Kind::Seat, "The seat")]),
     Verb::server("wait", "Wait until seats end their turns, need someone or fail", Who::Anyone, |call| {
         Box::pin(wait(call))
     })
@@ -29,25 +34,71 @@ pub const VERBS: &[Verb] = &[
 ];
 
 async fn send(call: Call) -> Result<Reply> {
-    let text = call.args.text("text");
+    let (text, key, from) = (call.args.text("text"), call.args.get("id"), Sender::from(call.actor));
     let mut seats =
         call.args.list("seat").join(",").split(',').map(|name| call.seat(name.trim())).collect::<Result<Vec<_>>>()?;
     seats.sort_by_key(|seat| seat.id);
     seats.dedup_by_key(|seat| seat.id);
+    let earlier = |model: &Model, seat: &Seat| key.map_or(Ok(None), |key| model.already_sent(seat.id, from, key, text));
+    let mut new = Vec::new();
     for seat in &seats {
         call.engine.model().check_may_send(call.actor, seat)?;
-        seat.check_takes(text)?;
+        if earlier(&call.engine.model(), seat)?.is_none() {
+            seat.check_takes(text)?;
+            new.push(seat);
+        }
     }
-    for shell in seats.iter().filter(|seat| seat.agent.is_none()) {
-        call.approve(&format!("type into {}: {text}", shell.name)).await?;
+    let manners = seats.iter().map(|seat| manner(&call, seat)).collect::<Result<Vec<_>>>()?;
+    for seat in &new {
+        approve_typing(&call, seat, text).await?;
+        approve_more_talk(&call, seat).await?;
     }
     let sent = call.engine.change(|model| {
-        let send =
-            |seat: &Seat| Ok(json!({ "seat": seat.name, "turn": model.send(seat.id, text.into(), call.actor)? }));
-        seats.iter().map(send).collect::<Result<Vec<_>>>()
+        let send = |(seat, manner): (&Seat, Manner)| {
+            let repeated = earlier(model, seat)?;
+            let turn = repeated.map_or_else(|| model.send_as(seat.id, text.into(), from, manner), Ok)?;
+            key.filter(|_| repeated.is_none()).into_iter().for_each(|key| model.remember_key(turn, key));
+            Ok(json!({ "seat": seat.name, "turn": turn, "repeated": repeated.is_some() }))
+        };
+        seats.iter().zip(manners).map(send).collect::<Result<Vec<_>>>()
     })?;
     let names: Vec<_> = seats.iter().map(|seat| seat.name.as_str()).collect();
-    Ok(Reply::new(json!({ "queued": sent }), format!("queued for {}", names.join(", "))))
+    let said = if new.is_empty() { "already sent to" } else { "queued for" };
+    Ok(Reply::new(json!({ "queued": sent }), format!("{said} {}", names.join(", "))))
+}
+
+fn manner(call: &Call, seat: &Seat) -> Result<Manner> {
+    let steers = || seat.post.has_channel || call.engine.agent_of(seat).is_some_and(|agent| agent.controls.steers);
+    match (call.args.flag("command"), call.args.flag("now")) {
+        (true, _) if call.actor != Actor::Person => Err(ErrorKind::Refused.because("only a person may send a command")),
+        (true, true) => Err(ErrorKind::Usage.because("a command waits for the prompt, so it cannot go with --now")),
+        (true, false) => Ok(Manner::Command),
+        (false, true) => Ok(if steers() { Manner::Steer } else { Manner::First }),
+        (false, false) => Ok(Manner::InOrder),
+    }
+}
+
+/// What is typed into anything but an agent runs unchecked.
+pub(super) async fn approve_typing(call: &Call, seat: &Seat, text: &str) -> Result<()> {
+    if seat.agent.is_some() { Ok(()) } else { call.approve(&format!("type into {}: {text}", seat.name)).await }
+}
+
+async fn approve_more_talk(call: &Call, to: &Seat) -> Result<()> {
+    let from = call.actor.seat().filter(|_| call.engine.model().have_talked_enough(call.actor.into(), to.id));
+    let Some(from) = from else { return Ok(()) };
+    call.ask_person(&format!("go on talking with {}, after {MOST_EXCHANGES} messages between them", to.name)).await?;
+    call.engine.change(|model| model.person_spoke_to(from));
+    Ok(())
+}
+
+async fn interrupt(call: Call) -> Result<Reply> {
+    let seat = call.directed_seat()?;
+    let had_turn = call.engine.interrupt(seat.id).await;
+    call.learned(Topic::Seat(seat.id));
+    let status = call.engine.model().seats.get(seat.id).map_or(Status::Exited, Seat::status);
+    let said = if had_turn { "was interrupted, and is" } else { "had no turn to stop, and is" };
+    let json = json!({ "name": seat.name, "interrupted": had_turn, "status": status });
+    Ok(Reply::new(json, format!("{} {said} {status}", seat.name)))
 }
 
 /// Where a wait for one seat stands.
@@ -59,9 +110,7 @@ enum Standing {
 
 fn standing(model: &Model, seat: SeatId, until_exit: bool) -> Standing {
     let Some(seat) = model.any_seat(seat) else { return Standing::Done };
-    let is_open = |question: &&Question| question.seat == Some(seat.id) && question.answer.is_none();
-    let asks = || model.questions.iter().find(is_open).map(|asked| format!("{} (inbox item {})", asked.text, asked.id));
-    match seat.trouble().or_else(asks) {
+    match model.need_of(seat) {
         Some(reason) => Standing::Needs(reason),
         None if seat.is_done() && (seat.exit.is_some() || !until_exit) => Standing::Done,
         None => Standing::Busy,
@@ -71,6 +120,7 @@ fn standing(model: &Model, seat: SeatId, until_exit: bool) -> Standing {
 async fn wait(call: Call) -> Result<Reply> {
     let seats = call.args.list("seat").iter().map(|name| call.any_seat(name)).collect::<Result<Vec<_>>>()?;
     let needed = if call.args.flag("any") { 1 } else { seats.len() };
+    let _awaiting = call.awaiting(seats.iter().map(|seat| Topic::Seat(seat.id)).collect());
     let settled = call.engine.until(|model| {
         let settled = seats.iter().filter_map(|seat| {
             let status = model.any_seat(seat.id).map_or(Status::Exited, Seat::status);
@@ -86,6 +136,7 @@ async fn wait(call: Call) -> Result<Reply> {
     let settled = call.within_timeout(settled, "the work goes on").await?;
     let (mut json, mut lines) = (Vec::new(), Vec::new());
     for (seat, status, reason) in &settled {
+        call.learned(Topic::Seat(seat.id));
         call.engine.count(seat.id).await;
         json.push(json!({ "name": seat.name, "status": status, "reason": reason }));
         lines.push(format!(
@@ -99,13 +150,11 @@ async fn wait(call: Call) -> Result<Reply> {
 
 async fn result(call: Call) -> Result<Reply> {
     let seat = call.any_seat(call.args.text("seat"))?;
+    call.learned(Topic::Seat(seat.id));
     if let Some(failure) = &seat.evidence.failure {
         return Err(ErrorKind::Failed.because(format!("the last turn of {} failed: {}", seat.name, failure.reason)));
     }
-    // All that a program without hooks has said is on its screen.
-    let on_screen = || Some(call.engine.pane(seat.id)?.terminal().screen_text().trim_end().to_owned());
-    let has_hooks = seat.agent.as_ref().is_some_and(|agent| agent.reports);
-    let Some(reply) = seat.reply.clone().filter(|_| has_hooks).or_else(|| (!has_hooks).then(on_screen)?) else {
+    let Some(reply) = call.engine.reply(seat.id) else {
         let error = ErrorKind::NotFound.because(format!("{} has not replied yet", seat.name));
         return Err(error.hint(format!("run `seatmux wait {}` first", seat.name)));
     };

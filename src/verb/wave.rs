@@ -87,17 +87,15 @@ async fn status(call: Call) -> Result<Reply> {
 
 async fn wait(call: Call) -> Result<Reply> {
     let workspace = workspace_with_wave(&call)?;
+    let _awaiting = call.awaiting(vec![Topic::Wave(workspace)]);
     let at_rest = call.engine.until(|model| {
-        let mut lanes = model.lanes(workspace);
-        // A queued task may be waiting for a slot that a lane in another workspace will free.
-        let awaits_slot = || lanes.clone().any(|task| task.stage == Stage::Queued) && model.free_slots() == 0;
-        let moves = |task: &Task| (task.workspace == workspace || awaits_slot()) && model.moves_by_itself(task);
-        if model.tasks.iter().any(moves) {
+        if !model.wave_rests(workspace) {
             return None;
         }
+        let mut lanes = model.lanes(workspace);
         let is_stuck = lanes
             .any(|task| matches!(task.stage, Stage::Planning | Stage::Building | Stage::Verifying | Stage::Blocked));
         Some(status_reply(model, workspace).needs_someone_if(is_stuck))
     });
-    call.within_timeout(at_rest, "the lanes go on").await
+    call.within_timeout(at_rest, "the lanes go on").await.inspect(|_| call.learned(Topic::Wave(workspace)))
 }

@@ -47,6 +47,8 @@ pub struct Origin {
 pub enum Response {
     /// The caller answers with a string.
     Prompt(Prompt),
+    /// One of many, from a verb that streams.
+    Line(String),
     Done(Result<Output>),
 }
 

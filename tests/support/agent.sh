@@ -3,14 +3,17 @@
 #   BUILD: command    in a builder's contract; FIX: command, on each later message
 #   VERIFY: command   in a verifier's contract
 # An advisor takes its BUILD and FIX lines from ~/auditor-SEAT, and a note from the engine needs no fix.
-# `dialog` opens a permission dialog, which any line answers. Each message is added to ~/messages/SEAT.
+# `dialog [ACTION]` opens a permission dialog, which any line answers. Each message is added to ~/messages/SEAT.
 escape=$(printf '\033')
 report() { printf '\033[?2004h\033]7501;state=%s\033\\' "$1"; }
-dialog() { report blocked:kind=permission; read -r answer; echo "dialog answered: $answer"; report working; }
+dialog() {
+    [ -z "$1" ] || echo "May I $1?"
+    report blocked:kind=permission; read -r answer; echo "dialog answered: $answer"; report working
+}
 turn() {
     report working
     printf '%s\n' "$1" >> "$HOME/messages/$SEATMUX_SEAT"
-    case $1 in Note:*) set -- "$1" NOTE ;; esac
+    case $1 in *Note:*) set -- "$1" NOTE ;; esac
     eval "$(printf '%s\n' "$1" | sed -n 's/^RUN: //p'; printf '%s\n' "$contract" | sed -n "s/^$2: //p")"
     report done
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::config::layout::{LAYOUTS, Slot};
 use crate::config::theme::THEMES;
-use crate::model::{Item, Seat, Stage, headline};
+use crate::model::{Item, Seat, Stage, Turn, TurnId, headline};
 use crate::ui::desk::Desk;
 use crate::ui::dialog::{Choice, Field, Form, Picker};
 use crate::ui::figures;
@@ -24,8 +24,18 @@ pub fn complete(desk: &mut Desk, command: Command) {
     match asked.iter().find(|param| param.required) {
         Some(param) if is_listed(param.kind) => desk.open(picker(desk, command, param)),
         None if asked.is_empty() || !command.args.is_empty() => desk.run(command, |_| {}),
-        _ => desk.open(form(desk, command, asked, Vec::new())),
+        _ => {
+            let filled = message_text(desk, &command).into_iter().collect();
+            desk.open(form(desk, command, asked, filled));
+        }
     }
+}
+
+/// An edit starts from what the message says now.
+fn message_text(desk: &Desk, command: &Command) -> Option<String> {
+    let param = command.verb.params.iter().find(|param| param.kind == Kind::Message)?;
+    let id = TurnId(command.args.get(param.name)?.as_str()?.parse().ok()?);
+    Some(desk.engine.model().turns.get(id)?.text.clone())
 }
 
 fn picker(desk: &Desk, command: Command, param: &'static Param) -> Picker {
@@ -109,6 +119,10 @@ pub fn choices(desk: &Desk, kind: Kind) -> Vec<Choice> {
                 ..Choice::new(item.id.to_string(), headline(&item.text, 200))
             };
             model.inbox().into_iter().map(choice).collect()
+        }
+        Kind::Message => {
+            let about = |turn: &Turn| format!("to {}: {}", desk.seat_name(turn.seat), headline(&turn.text, 200));
+            model.waiting().map(|turn| Choice::new(turn.id.to_string(), about(turn))).collect()
         }
         Kind::Text | Kind::LongText | Kind::Path | Kind::Model | Kind::Effort => Vec::new(),
     }
