@@ -99,6 +99,19 @@ fn a_permission_is_answered_from_outside_and_its_id_never_fits_a_later_dialog() 
 }
 
 #[test]
+fn a_permission_is_allowed_with_one_key_of_the_inbox() {
+    let crew = crew_with(ANSWER_KEYS);
+    crew.ok(&["spawn", "--agent", "gamma", "--prompt", "RUN: dialog push"]);
+    permission(&crew, "May I push?");
+    let tty = crew.tty(&[], 120, 40);
+    tty.wait_for("INBOX");
+    tty.press("\0i");
+    tty.wait_for("1  allow");
+    tty.press("1");
+    crew.wait_for_text("gamma", "dialog answered: yes");
+}
+
+#[test]
 fn a_parent_answers_a_permission_only_once_the_person_has_delegated_that() {
     let crew = crew_with(ANSWER_KEYS);
     seat(&crew, "orchestrator", "seatmux spawn --agent gamma --prompt 'RUN: dialog push'");

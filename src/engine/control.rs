@@ -91,6 +91,7 @@ impl Engine {
         let Some(turn) = running(&self.model()) else { return false };
         let keys = self.agent_of(&self.model().seats[id]).map(|agent| agent.controls.interrupt);
         self.expect_put_back(id, &pane, Duration::ZERO);
+        pane.deliveries.touched.set(Some(Instant::now()));
         self.change(|model| model.interrupted(id));
         self.press_for(id, &pane, &keys.filter(|keys| !keys.is_empty()).unwrap_or_else(|| vec!["C-c".into()])).await;
         _ = timeout(REACTION_TIME, self.until(|model| (running(model) != Some(turn)).then_some(()))).await;

@@ -85,11 +85,11 @@ impl Model {
 
     pub(super) fn follow_standing(&mut self, id: SeatId) {
         let Some(seat) = self.seats.get(id).filter(|seat| seat.agent.is_some()) else { return };
-        let standing = match seat.status() {
+        let standing = match seat.activity() {
             _ if self.need_of(seat).is_some() => Standing::InNeed,
             _ if seat.is_done() => Standing::Resting,
             Status::Working if seat.speaks_for_itself() => Standing::Busy,
-            _ if !seat.queue.is_empty() => Standing::Busy,
+            _ if seat.queue.iter().any(|&turn| self.turns[turn].manner != Manner::Command) => Standing::Busy,
             _ => return,
         };
         if standing == seat.post.standing {
