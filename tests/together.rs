@@ -17,6 +17,9 @@ fn a_builders_advisor_stays_and_is_given_only_what_is_new() {
     let second = crew.file("../messages/advisor-b").replacen(&first, "", 1);
     assert!(second.contains("Now the tax") && !second.contains("Mend the cart"), "{second}");
 
+    let both = "seatmux advise x > ~/x & seatmux advise y > ~/y; wait; cat ~/x ~/y";
+    assert_eq!(crew.have_run("b", both), "my advice on x\nmy advice on y");
+
     let advisor = crew.seat("advisor-b");
     assert_eq!([&advisor["role"], &advisor["model"], &advisor["parent"]], ["advisor", "opus", "b"]);
     assert!(crew.have_run("advisor-b", "seatmux advise more").contains("not for a seat in the role advisor"));

@@ -177,7 +177,9 @@ impl Model {
     }
 
     fn hold_and_release(&mut self) {
-        let is_wrong = |seat: &&Seat| seat.meter.held != self.spent_budget_over(seat).is_some();
+        let spent: Vec<_> = self.spent_scopes().collect();
+        let is_held = |seat: &Seat| seat.agent.is_some() && spent.iter().any(|&scope| self.covers(scope, seat));
+        let is_wrong = |seat: &&Seat| seat.meter.held != is_held(seat);
         for seat in self.seats.iter().filter(is_wrong).map(|seat| seat.id).collect::<Vec<_>>() {
             self.seats.edit(seat).into_iter().for_each(|seat| seat.meter.held ^= true);
         }
@@ -187,20 +189,16 @@ impl Model {
     }
 
     fn spent_scopes(&self) -> impl Iterator<Item = Scope> {
-        self.budgets.iter().filter(|budget| budget.level() == Level::Spent).map(|budget| budget.scope)
-    }
-
-    fn spent_budget_over(&self, seat: &Seat) -> Option<Scope> {
-        self.spent_scopes().find(|&scope| seat.agent.is_some() && self.covers(scope, seat))
+        let spent = self.budgets.iter().filter(|budget| budget.level() == Level::Spent);
+        spent.map(|budget| budget.scope).filter(|&scope| !self.has_lapsed(scope))
     }
 
     /// Whether a spent budget keeps this task from starting. Its builder would sit under the wave's lead.
     pub fn budget_holds(&self, task: &Task) -> bool {
-        let wave = &self.waves[task.wave];
-        let lead = wave.lead.and_then(|lead| self.seats.get(lead));
+        let lead = self.waves[task.wave].lead.and_then(|lead| self.seats.get(lead));
         self.spent_scopes().any(|scope| match scope {
             Scope::Day => true,
-            Scope::Wave(workspace, number) => (workspace, number) == (wave.workspace, wave.number),
+            Scope::Wave(..) => self.wave_scope(task) == scope,
             Scope::Seat(_) => lead.is_some_and(|lead| self.covers(scope, lead)),
         })
     }
@@ -209,16 +207,28 @@ impl Model {
         match scope {
             Scope::Day => true,
             Scope::Seat(id) => seat.id == id || self.ancestors(seat).any(|above| above.id == id),
-            Scope::Wave(workspace, number) => {
-                seat.workspace == workspace
-                    && seat.task.is_some_and(|task| self.waves[self.tasks[task].wave].number == number)
+            Scope::Wave(..) => seat.task.is_some_and(|task| self.wave_scope(&self.tasks[task]) == scope),
+        }
+    }
+
+    pub fn budgets_in_force(&self) -> impl Iterator<Item = &Budget> {
+        self.budgets.iter().filter(|budget| !self.has_lapsed(budget.scope))
+    }
+
+    /// Its seat was stopped, or its wave finished.
+    fn has_lapsed(&self, scope: Scope) -> bool {
+        match scope {
+            Scope::Day => false,
+            Scope::Seat(seat) => self.seats.get(seat).is_none(),
+            Scope::Wave(..) => {
+                let mut tasks = self.tasks.iter().filter(|task| self.wave_scope(task) == scope).peekable();
+                tasks.peek().is_some() && tasks.all(|task| task.archived)
             }
         }
     }
 
-    /// Its seat was stopped, so for now it holds nothing up.
-    fn has_lapsed(&self, scope: Scope) -> bool {
-        matches!(scope, Scope::Seat(seat) if self.seats.get(seat).is_none())
+    fn wave_scope(&self, task: &Task) -> Scope {
+        Scope::Wave(task.workspace, self.waves[task.wave].number)
     }
 
     pub fn scope_name(&self, scope: Scope) -> String {
@@ -246,7 +256,6 @@ impl Model {
     /// An item names no seat, so that only a person may answer it.
     pub(super) fn budget_item(&self, budget: &Budget) -> Option<Item> {
         let (kind, outcome, options) = match budget.level() {
-            _ if self.has_lapsed(budget.scope) => return None,
             Level::Spent => {
                 (Need::Budget, "No new turn or lane starts; `more` allows half as much again", &[MORE, LIFT][..])
             }

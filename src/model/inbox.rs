@@ -67,7 +67,7 @@ impl Model {
         let seats = seats.chain(doubted.map(|turn| self.doubt_item(turn)));
         let lanes = self.tasks.iter().filter(|task| !self.lead_will_merge(task)).filter_map(lane_item);
         let mut items: Vec<_> = questions.chain(seats).chain(lanes).collect();
-        items.extend(self.budgets.iter().filter_map(|budget| self.budget_item(budget)));
+        items.extend(self.budgets_in_force().filter_map(|budget| self.budget_item(budget)));
         items.sort_by_key(|item| (item.kind, item.id));
         items
     }

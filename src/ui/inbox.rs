@@ -48,7 +48,7 @@ pub fn subject(model: &Model, item: &Item) -> String {
 }
 
 fn takes_text(item: &Item) -> bool {
-    matches!(item.kind, Need::Question | Need::Blocked | Need::Failed | Need::Idle)
+    matches!(item.kind, Need::Budget | Need::Question | Need::Blocked | Need::Failed | Need::Idle)
 }
 
 fn labelled(sheet: &Sheet, key: &str, text: &str) -> Line<'static> {

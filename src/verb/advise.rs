@@ -23,14 +23,17 @@ async fn advise(call: Call) -> Result<Reply> {
     call.args.duration("timeout")?;
     let (asker, workspace) = (call.actor.seat(), call.open_home()?);
     let standing = |model: &Model| model.advisor_of(asker, workspace).filter(|seat| seat.exit.is_none()).cloned();
-    // An answer is told from the one before it only by the end of its turn.
-    let is_free = engine.until(|model| standing(model).is_none_or(|seat| seat.is_done()).then_some(()));
-    call.within_timeout(is_free, "the advisor is still at the last question").await?;
-
-    let advisor = standing(&engine.model());
-    let mut bookmark = advisor.as_ref().and_then(|seat| seat.ties.advising.clone()).unwrap_or_default().bookmark;
     let seat = asker.and_then(|asker| engine.model().seats.get(asker).cloned());
-    let work = if let Some(seat) = &seat { work_since(engine, seat, &mut bookmark).await? } else { String::new() };
+    // An answer is told from the one before it only by the end of its turn, so questions go one at a time.
+    let free = |model: &Model| Some(standing(model)).filter(|advisor| advisor.as_ref().is_none_or(Seat::is_done));
+    let (advisor, work, bookmark) = loop {
+        let advisor = call.within_timeout(engine.until(free), "the advisor is still at the last question").await?;
+        let mut bookmark = advisor.and_then(|seat| seat.ties.advising).unwrap_or_default().bookmark;
+        let work = if let Some(seat) = &seat { work_since(engine, seat, &mut bookmark).await? } else { String::new() };
+        if let Some(advisor) = free(&engine.model()) {
+            break (advisor, work, bookmark);
+        }
+    };
     let name = engine.model().actor_name(call.actor).to_owned();
     let span = if advisor.is_some() { "since you last answered" } else { "so far" };
     let work = if work.is_empty() { work } else { format!("The work of {name} {span}:\n\n{work}") };

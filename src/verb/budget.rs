@@ -70,8 +70,8 @@ async fn lift(call: Call) -> Result<Reply> {
 
 async fn list(call: Call) -> Result<Reply> {
     let model = call.engine.model();
-    let json: Vec<_> = model.budgets.iter().map(|budget| budget_json(&model, budget)).collect();
-    let rows = model.budgets.iter().map(|budget| {
+    let json: Vec<_> = model.budgets_in_force().map(|budget| budget_json(&model, budget)).collect();
+    let rows = model.budgets_in_force().map(|budget| {
         let (name, used) = (model.scope_name(budget.scope), tokens(budget.spent.tokens.total()));
         [name, budget.allowed().to_string(), used, dollars(budget.spent), format!("{}%", budget.percent())]
     });

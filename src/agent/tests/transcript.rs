@@ -4,7 +4,7 @@ use std::io::Write;
 use serde_json::json;
 
 use super::*;
-use crate::model::{Fill, Tokens};
+use crate::model::{Fill, Limit, Time, Tokens};
 
 fn append(path: &Path, text: &str) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -82,6 +82,36 @@ fn a_rollout_counts_its_sub_agents_of_later_days_and_no_stranger() {
     assert_eq!(ids(&news), ["own", "sub"]);
     assert_eq!(news.requests[0].tokens, Tokens { input: 10, output: 5, cache_read: 60, cache_write: 30 });
     assert_eq!(news.fill, Fill { used: Some(105), window: Some(999) });
+}
+
+#[test]
+fn a_rollout_tells_the_accounts_limits_and_not_one_models() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("rollout.jsonl");
+    for (id, percent) in [("codex", 12.5), ("premium", 99.0)] {
+        let primary = json!({"used_percent": percent, "window_minutes": 300, "resets_at": 7});
+        let limits = json!({"limit_id": id, "primary": primary, "secondary": null});
+        append(&path, &format!("{}\n", json!({"payload": {"type": "token_count", "rate_limits": limits}})));
+    }
+    let news = built_in("codex").transcript(&path).read(&prices("")).unwrap();
+    assert_eq!(news.limits, [Limit { minutes: 300, used_percent: 12.5, resets: Some(Time(7000)) }]);
+}
+
+#[test]
+fn a_cache_that_was_written_for_an_hour_is_renewed_for_an_hour() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("c.jsonl");
+    let (mut transcript, prices) = (built_in("claude").transcript(&path), prices(""));
+    let minutes_warm = [(9, 0), (9, 9), (0, 0)].map(|(written, for_an_hour)| {
+        let usage = json!({
+            "input_tokens": 1, "output_tokens": 1, "cache_creation_input_tokens": written,
+            "cache_creation": {"ephemeral_1h_input_tokens": for_an_hour},
+        });
+        let message = json!({"id": "a", "model": "claude-opus-5", "usage": usage});
+        append(&path, &format!("{}\n", json!({"message": message, "timestamp": "1970-01-01T00:00:00Z"})));
+        transcript.read(&prices).unwrap().warm_until.unwrap().0 / 60_000
+    });
+    assert_eq!(minutes_warm, [5, 60, 60]);
 }
 
 #[test]

@@ -139,7 +139,7 @@ pub fn warmth(sheet: &mut Sheet, seat: &Seat) -> Option<String> {
 
 /// Each budget and each limit: how full it is, and what it is.
 fn notes(sheet: &Sheet, model: &Model) -> Vec<Line<'static>> {
-    let budgets = model.budgets.iter().map(|budget| {
+    let budgets = model.budgets_in_force().map(|budget| {
         let (name, percent) = (model.scope_name(budget.scope), budget.percent());
         let held = if budget.level() == Level::Spent { ", so work waits" } else { "" };
         (percent, format!("{name}: {percent}% of the budget of {}{held}", budget.allowed()))

@@ -10,6 +10,7 @@ use self::panes::Pane;
 use self::words::Words;
 use super::*;
 use crate::model::*;
+use crate::term::Position;
 
 /// It is not allowed in advance, so an agent's own checks treat it as they would the real tmux.
 pub const VERBS: &[Verb] =
@@ -144,8 +145,8 @@ fn capture(call: &Call, pane: &Pane, words: &Words) -> Result<String> {
     let (first, last): (i32, i32) = (bound('S', 0, i32::MIN)?, bound('E', i32::MAX, i32::MAX)?);
     let terminal = pane.terminal();
     let (extent, shown) = (terminal.extent(), terminal.shown(None));
-    let before = |start| terminal.text(crate::term::Span { start, end: shown.start });
-    let history = if first < 0 && extent.start != shown.start { before(extent.start) } else { String::new() };
+    let start = Position { line: shown.start.line.saturating_add_signed(first.into()), col: 0 }.max(extent.start);
+    let history = if first < 0 && start < shown.start { terminal.text(start..shown.start) } else { String::new() };
     let screen = if words.has('J') { terminal.text(shown) } else { terminal.screen_text() };
     let numbered = history.lines().chain(screen.lines()).zip(-(history.lines().count() as i32)..);
     Ok(numbered.filter(|(_, at)| (first..=last).contains(at)).map(|(line, _)| line).collect::<Vec<_>>().join("\n"))

@@ -11,6 +11,7 @@ use crate::verb::{Call, admit, find, spawn};
 
 /// What Claude Code runs in a teammate's pane until the teammate replaces it.
 const PLACEHOLDER: &str = "cat";
+const SHELL: &str = "/bin/sh";
 
 pub async fn new_session(call: &Call, words: &Words) -> Result<String> {
     let name = words.get('s');
@@ -78,7 +79,7 @@ async fn open(call: &Call, words: &Words, name: Option<&str>, place: impl FnOnce
         call.approve(&format!("set for a new pane: {}", words.all('e').collect::<Vec<_>>().join(" "))).await?;
     }
     caller.origin.env.extend(set.into_iter().map(|(name, value)| (name.into(), value.into())));
-    let teammate = team_member(call, &words.rest);
+    let teammate = team_member(call, &argv(&words.rest));
     let (cwd, command) = teammate.clone().unwrap_or_else(|| (words.get('c').map(String::from), argv(&words.rest)));
     let (workspace, stem) = (call.open_home()?, name.map(slug).filter(|stem| !stem.is_empty()));
     let args = json!({
@@ -101,7 +102,7 @@ async fn open(call: &Call, words: &Words, name: Option<&str>, place: impl FnOnce
 /// As in tmux, one word is a line for the shell, and several are a program and its arguments.
 fn argv(words: &[String]) -> Vec<String> {
     match words {
-        [line] => vec!["/bin/sh".into(), "-c".into(), line.clone()],
+        [line] => vec![SHELL.into(), "-c".into(), line.clone()],
         _ => words.to_vec(),
     }
 }
@@ -111,7 +112,10 @@ fn argv(words: &[String]) -> Vec<String> {
 fn team_member(call: &Call, command: &[String]) -> Option<(Option<String>, Vec<String>)> {
     let (model, origin, settings) = (call.engine.model(), &call.caller.origin, call.engine.settings());
     let lead = model.seats.get(call.actor.seat()?).filter(|lead| lead.ties.leads_a_team)?;
-    let words = if let [line] = command { shlex::split(line)? } else { return None };
+    let words = match command {
+        [shell, flag, line] if shell == SHELL && flag == "-c" => shlex::split(line)?,
+        _ => return None,
+    };
     if words == [PLACEHOLDER] {
         return Some((None, words));
     }
