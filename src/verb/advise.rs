@@ -22,7 +22,9 @@ async fn advise(call: Call) -> Result<Reply> {
     check_message(question)?;
     call.args.duration("timeout")?;
     let (asker, workspace) = (call.actor.seat(), call.open_home()?);
-    let standing = |model: &Model| model.advisor_of(asker, workspace).filter(|seat| seat.exit.is_none()).cloned();
+    let standing = |model: &Model| {
+        model.advisor_of(asker, workspace).filter(|seat| seat.exit.is_none() || seat.is_parked()).cloned()
+    };
     let seat = asker.and_then(|asker| engine.model().seats.get(asker).cloned());
     // An answer is told from the one before it only by the end of its turn, so questions go one at a time.
     let free = |model: &Model| Some(standing(model)).filter(|advisor| advisor.as_ref().is_none_or(Seat::is_done));
