@@ -40,7 +40,9 @@ impl Counter {
         match event {
             HookEvent::Prompted { text, .. } => {
                 drop((self.told.take(), self.recorded.take()));
-                self.turns.borrow_mut().push((now(), headline(text, TURN_TEXT)));
+                // The first line may only name the sender.
+                let start: Vec<_> = text.split_whitespace().take(TURN_TEXT).collect();
+                self.turns.borrow_mut().push((now(), headline(&start.join(" "), TURN_TEXT)));
             }
             HookEvent::Stopped { reply } => drop(self.told.replace(Some((reply.clone(), Instant::now())))),
             _ => {}
