@@ -189,6 +189,7 @@ fn now_goes_into_a_running_turn_and_interrupt_ends_one() {
     crew.ok(&["send", "worker", "--now", "turn left"]);
     assert_eq!(crew.json(&["interrupt", "worker"])["interrupted"], true);
     crew.ok(&["wait", "worker"]);
+    assert!(crew.ok(&["ledger", "--kind", "interrupted"]).contains("turn left"));
     assert!(crew.file("steered").contains("turn left"));
     assert_eq!((crew.file("stopped"), received(&crew)), ("stop\n".into(), vec!["note later".into()]));
     assert_eq!(crew.ok(&["interrupt", "worker"]), "worker had no turn to stop, and is idle");

@@ -7,6 +7,7 @@ use terminput::{Event, KeyCode, KeyEvent};
 use tokio::task::{spawn_blocking, spawn_local};
 use tokio::time::{sleep, timeout};
 
+use super::deliver::READING_TIME;
 use super::{Engine, Pane};
 use crate::agent::Agent;
 use crate::model::*;
@@ -19,6 +20,8 @@ const BETWEEN_KEYS: Duration = Duration::from_millis(100);
 pub const REACTION_TIME: Duration = Duration::from_secs(5);
 /// A key this recent may have answered the dialog that is still on screen.
 const KEY_IN_FLIGHT: Duration = Duration::from_secs(1);
+/// Claude Code can miss a key in a dialog that has just opened, and forgets a prompt that is stopped as it goes in.
+const SETTLING: Duration = Duration::from_millis(600);
 const GLIMPSES: u8 = 4;
 /// How long a prompt that the person's own Esc put back is theirs to edit, while a message waits.
 pub(super) const TIME_TO_EDIT: Duration = Duration::from_secs(10);
@@ -51,11 +54,16 @@ impl Engine {
         let is_still = pane.deliveries.touched.get().is_none_or(|key| key.elapsed() > KEY_IN_FLIGHT);
         let agent = self.agent_of(seat).filter(|_| is_still);
         let shown = agent.and_then(|agent| agent.controls.permission(&pane.terminal().screen_text()));
+        if seat.post.dialog.as_ref().is_none_or(|known| known.shown != shown) {
+            pane.deliveries.asked.set(Some(Instant::now()));
+        }
         drop(model);
         self.change(|model| model.permission_shown(id, shown));
     }
 
     pub(super) async fn answer_dialog(self, id: SeatId, dialog: u32, allows: bool) {
+        let asked = self.pane(id).and_then(|pane| pane.deliveries.asked.get());
+        sleep(asked.map_or(Duration::ZERO, |asked| SETTLING.saturating_sub(asked.elapsed()))).await;
         let Some(pane) = self.look_now(id) else { return };
         let Some(agent) = self.model().dialog_seat(dialog).and_then(|seat| self.agent_of(seat)) else { return };
         if agent.controls.permission(&pane.terminal().screen_text()).is_none() {
@@ -83,7 +91,12 @@ impl Engine {
         // A key that overtakes the receipt would leave it unknown whether the message arrived.
         let is_in = |model: &Model| (!model.first_turn(id).is_some_and(Turn::awaits_receipt)).then_some(());
         _ = timeout(REACTION_TIME, self.until(is_in)).await;
-        let Some(pane) = self.look_now(id) else { return false };
+        let Some(pane) = self.pane(id) else { return false };
+        if pane.deliveries.typed.get().is_some_and(|typed| typed.elapsed() < READING_TIME + SETTLING) {
+            self.hold_messages(id, &pane);
+            sleep(SETTLING).await;
+        }
+        self.look_now(id);
         let running = |model: &Model| {
             let seat = model.seats.get(id).filter(|seat| seat.is_mid_turn())?;
             Some(seat.queue.front().copied().filter(|_| seat.evidence.turn_under_way))
@@ -98,8 +111,15 @@ impl Engine {
         true
     }
 
+    /// For a moment, as after a person's key.
+    pub(super) fn hold_messages(&self, id: SeatId, pane: &Pane) {
+        pane.last_key.set(Some(Instant::now()));
+        self.pulse.stir(id);
+    }
+
     /// Stopped before its first output, or at a dialog, an agent may put the prompt back in its input box.
     pub(super) fn expect_put_back(&self, id: SeatId, pane: &Rc<Pane>, grace: Duration) {
+        self.hold_messages(id, pane);
         let agent = self.model().seats.get(id).filter(|seat| seat.is_mid_turn()).and_then(|seat| self.agent_of(seat));
         let agent = agent.filter(|agent| !agent.controls.clear.is_empty() && !pane.draft.is_written_in.get());
         pane.draft.cut.set(agent.as_ref().map(|_| Instant::now()));
@@ -127,7 +147,7 @@ impl Engine {
             glimpses = if is_held_up(&self.model()) && !pane.shows_empty_prompt(&agent) { glimpses + 1 } else { 0 };
         }
         pane.draft.cut.set(None);
-        pane.last_key.set(Some(Instant::now()));
+        self.hold_messages(id, &pane);
         self.press_for(id, &pane, &agent.controls.clear).await;
     }
 

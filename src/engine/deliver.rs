@@ -16,13 +16,15 @@ use crate::term::Position;
 /// Some agents take an Enter that comes with a paste for a part of it.
 const PAUSE_BEFORE_ENTER: Duration = Duration::from_millis(150);
 /// How long an agent may take to read what was typed.
-const READING_TIME: Duration = Duration::from_millis(1500);
+pub(super) const READING_TIME: Duration = Duration::from_millis(1500);
 
 /// What a pane remembers of the input that it was given.
 #[derive(Default)]
 pub struct Deliveries {
     channel: RefCell<Option<mpsc::UnboundedSender<serde_json::Value>>>,
-    typed: Cell<Option<Instant>>,
+    pub(super) typed: Cell<Option<Instant>>,
+    /// Since when a permission dialog has been on its screen.
+    pub(super) asked: Cell<Option<Instant>>,
     /// When a person last pressed a key or a button in it.
     pub(super) touched: Cell<Option<Instant>>,
     /// Where the last turn began on screen, and its message.
@@ -89,7 +91,7 @@ impl Engine {
         pane.deliveries.typed.set(Some(Instant::now()));
         if manner == Manner::Command {
             // As after a person's Enter, a menu may be about to open.
-            pane.last_key.set(Some(Instant::now()));
+            self.hold_messages(id, &pane);
         }
         if !needs_pause {
             typed.extend(enter(&pane));

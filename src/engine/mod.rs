@@ -155,7 +155,7 @@ impl Engine {
     /// Applies an event to the model. Its effects run once the change is saved.
     pub fn change<T>(&self, event: impl FnOnce(&mut Model) -> T) -> T {
         let (outcome, Change { rows, ledger, effects, rearranged }) = self.model.borrow_mut().step(now(), event);
-        if rows.is_empty() && effects.is_empty() {
+        if rows.is_empty() && ledger.is_empty() && effects.is_empty() {
             return outcome;
         }
         rearranged.into_iter().for_each(|workspace| self.fit_panes(workspace));

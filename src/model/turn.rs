@@ -132,7 +132,8 @@ impl Model {
     }
 
     pub fn interrupted(&mut self, id: SeatId) {
-        self.record_seat(id, "interrupted", "");
+        let running = self.first_turn(id).filter(|turn| !turn.is_waiting());
+        self.record_seat(id, "interrupted", running.map(|turn| turn.text.clone()).unwrap_or_default());
         self.distrust_dialog(id);
     }
 

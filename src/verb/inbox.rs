@@ -79,8 +79,13 @@ async fn answer(call: Call) -> Result<Reply> {
     }
     call.engine.change(|model| model.answer(id, call.args.text("text"), call.actor))?;
     let closed = call.engine.until(|model| dialog(model).is_none().then_some(()));
-    let still_open = || ErrorKind::NeedsSomeone.because("the dialog is still open").hint("answer it in its pane");
-    timeout(REACTION_TIME, closed).await.map_err(|_| still_open())?;
+    if timeout(REACTION_TIME, closed).await.is_err() {
+        asking.into_iter().for_each(|seat| call.engine.change(|model| model.distrust_dialog(seat)));
+        asking.and_then(|seat| call.engine.look_now(seat));
+        return Err(ErrorKind::NeedsSomeone
+            .because("the dialog is still open")
+            .hint("see `seatmux inbox`, or its pane"));
+    }
     Ok(Reply::new(json!({ "id": id }), "answered"))
 }
 
