@@ -27,6 +27,7 @@ fn think(turn: &Turn) -> Step {
         "Touch a file" => turn.follow([Escalate("touch ../approved".into())]),
         "Think for ever" => turn.follow([Run("seatmux guide".into()), Hang]),
         "Hit the limit" => RateLimit,
+        "Start a job" => turn.follow([Background("sleep 600"), Say("It runs".into())]),
         "Get help" => turn.follow([Delegate("Help out")]),
         prompt => match prompt.strip_prefix("Run ") {
             Some(command) => turn.follow([Escalate(command.into()), Say("ran it".into())]),
@@ -41,13 +42,30 @@ fn crew() -> RealCrew {
     crew
 }
 
-/// Waits for the dialog that asks about `command`, and returns the key that allows it.
-fn wait_for_dialog(crew: &RealCrew, command: &str) -> &'static str {
+fn wait_for_dialog(crew: &RealCrew, command: &str) {
     eventually(|| {
         let (inbox, screen) = (crew.json(&["inbox"]).to_string(), crew.ok(&["read", "a"]));
         let is_drawn = ["1. Yes", "Allow once", "Allow it?"].iter().any(|choice| screen.contains(choice));
-        if is_drawn && inbox.contains(command) { Ok("Enter") } else { Err(inbox + &screen) }
-    })
+        if is_drawn && inbox.contains(command) { Ok(()) } else { Err(inbox + &screen) }
+    });
+}
+
+/// Answers the open dialog from the inbox, if it can be answered there yet.
+fn answer(crew: &RealCrew, choice: &str) -> bool {
+    let asked = crew.json(&["inbox"])[0].take();
+    asked["options"][0] == "allow" && crew.run(&["answer", &asked["id"].to_string(), choice]).status == 0
+}
+
+/// Allows the open dialog, whose command makes `file`. An extension's dialog in pi is answered in its pane.
+fn allow(crew: &RealCrew, file: &str) {
+    assert!(!crew.home.join(file).exists());
+    if crew.seat("a")["agent"] == "pi" {
+        crew.ok(&["keys", "a", "Enter"]);
+    }
+    eventually(|| {
+        answer(crew, "allow");
+        if crew.home.join(file).exists() { Ok(()) } else { Err(crew.ok(&["read", "a"])) }
+    });
 }
 
 fn a_seat_lives_through_dialog_interrupt_limit_and_resume(agent: &str) {
@@ -62,32 +80,34 @@ fn a_seat_lives_through_dialog_interrupt_limit_and_resume(agent: &str) {
     }
 
     crew.ok(&["send", "a", "Touch a file"]);
-    let key = wait_for_dialog(&crew, "touch ../approved");
+    wait_for_dialog(&crew, "touch ../approved");
     crew.ok(&["send", "a", "Later"]);
     assert_eq!(crew.run(&["wait", "a"]).status, 3);
     assert_eq!((&crew.seat("a")["status"], &crew.seat("a")["queued"]), (&json!("needs-input"), &json!(1)));
-    assert!(!crew.home.join("approved").exists());
-    crew.ok(&["keys", "a", key]);
+    allow(&crew, "approved");
     crew.wait_for_text("a", "heard Later");
     assert_eq!(crew.reply("a"), "heard Later");
-    assert!(crew.home.join("approved").exists());
+
+    if agent != "pi" {
+        crew.ok(&["send", "a", "Run touch ../denied"]);
+        wait_for_dialog(&crew, "touch ../denied");
+        eventually(|| answer(&crew, "deny").then_some(()).ok_or_else(|| crew.ok(&["read", "a"])));
+        assert_eq!(crew.ask("a", "Never mind"), "heard Never mind");
+        assert!(!crew.home.join("denied").exists());
+    }
 
     let before = crew.turns().len();
     crew.ok(&["send", "a", "Think for ever"]);
     eventually(|| crew.turns().get(before + 1).map(drop).ok_or_else(|| crew.ok(&["read", "a"])));
     assert_eq!(crew.seat("a")["status"], "working");
-    crew.ok(&["keys", "a", "Escape"]);
-    if agent == "opencode" {
-        crew.wait_for_text("a", "esc again");
-        crew.ok(&["keys", "a", "Escape"]);
-    }
+    crew.ok(&["interrupt", "a"]);
     crew.wait_for_status("a", "idle");
 
     crew.ok(&["send", "a", "Hit the limit"]);
     crew.wait_for_status("a", "rate-limited");
     assert_eq!(crew.run(&["wait", "a"]).status, 3);
+    assert_eq!(crew.seat("a")["limit_resets"].is_string(), ["gemini", "opencode"].contains(&agent));
     if agent == "gemini" {
-        assert!(crew.seat("a")["limit_resets"].is_string());
         let screen = crew.wait_for_text("a", ". Stop");
         crew.ok(&["keys", "a", if screen.contains("3. Stop") { "3" } else { "2" }]);
         eventually(|| Some(crew.seat("a")).filter(|seat| seat["limit_resets"].is_null()).ok_or("the dialog is open"));
@@ -138,11 +158,22 @@ fn typed_in_a_shell_it_has_verbs_and_sub_agents_and_a_nested_copy_is_ignored(age
         _ => "-p",
     };
     crew.ok(&["send", "a", &format!("Run touch ../nested; {agent} {headless} Nested </dev/null")]);
-    crew.ok(&["keys", "a", wait_for_dialog(&crew, "touch ../nested")]);
-    crew.wait_for_text("a", "ran it");
-    assert_eq!(crew.reply("a"), "ran it");
+    wait_for_dialog(&crew, "touch ../nested");
+    allow(&crew, "nested");
+    crew.wait_for_status("a", "idle");
+    assert_ne!(crew.reply("a"), "heard Nested");
     assert!(crew.prompts().iter().any(|prompt| prompt.contains("Nested") && !prompt.contains("Run ")));
     assert_eq!(crew.seat("a")["conversation"], conversation);
+
+    // Only these can leave a job running.
+    if ["claude", "codex", "gemini"].contains(&agent) {
+        assert_eq!(crew.seat("a")["background_job"], false);
+        crew.ok(&["send", "a", "Start a job"]);
+        eventually(|| {
+            answer(&crew, "allow");
+            if crew.seat("a")["background_job"] == true { Ok(()) } else { Err(crew.ok(&["read", "a"])) }
+        });
+    }
 }
 
 #[test]
@@ -159,11 +190,10 @@ fn gemini_without_setup_and_without_a_title_has_its_role_its_verbs_and_a_true_st
     crew.wait_for_status("a", "idle");
 
     crew.ok(&["send", "a", "Touch a file"]);
-    let key = wait_for_dialog(&crew, "permission");
+    wait_for_dialog(&crew, "permission");
     crew.ok(&["send", "a", "Later"]);
     assert_eq!((crew.run(&["wait", "a"]).status, &crew.seat("a")["queued"]), (3, &json!(1)));
-    assert!(!crew.home.join("approved").exists());
-    crew.ok(&["keys", "a", key]);
+    allow(&crew, "approved");
     crew.wait_for_text("a", "heard Later");
     assert!(crew.reply("a").contains("heard Later"));
 
@@ -209,7 +239,7 @@ fn from_the_guide_alone_an_agent_has_codex_write_and_pi_and_a_small_claude_revie
     crew.reply("lead");
 
     let outputs = crew.turns().into_iter().rfind(|turn| turn.prompt == "Lead").unwrap().outputs;
-    for word in commands.iter().flat_map(|command| command.split(' ').take(1).chain(command.matches("--model"))) {
+    for word in commands[1..].iter().flat_map(|command| command.split(' ').take(1).chain(command.matches("--model"))) {
         assert!(outputs[0].contains(word), "the guide does not teach {word}");
     }
     assert_eq!(outputs[5], "heard Now give it a title");

@@ -9,7 +9,7 @@ fn seated(keys: &str) -> Crew {
     let crew = Crew::new();
     let script = format!("exec sh {}/agent.sh", crew.home.display());
     crew.configure(&format!("[agents.mimic]\nlike = 'claude'\ncommand = ['sh', '-c', '{script}']\n{keys}"));
-    crew.ok(&["spawn", "--name", "a", "--agent", "mimic"]);
+    crew.ok(&["spawn", "--name", "a", "--agent", "mimic", "--role", "builder"]);
     crew.wait_for_status("a", "idle");
     crew
 }
@@ -42,12 +42,18 @@ fn a_long_silence_shows_as_stalled_and_the_result_still_counts() {
 }
 
 #[test]
+fn a_builder_that_forgets_to_hand_in_still_ends_its_turn_with_a_result() {
+    let crew = seated("");
+    assert_eq!(turn(&crew, &[hook("mimic", "Stop", json!({"last_assistant_message": "All built"}))]), 0);
+    assert_eq!(crew.ok(&["result", "a"]), "All built");
+}
+
+#[test]
 fn a_turn_that_no_hook_ends_ends_with_the_report_and_explain_says_so() {
     let crew = seated("");
-    assert_eq!(turn(&crew, &[hook("mimic", "UserPromptSubmit", json!({})), "RUN: echo My last words".into()]), 0);
-    assert!(crew.ok(&["result", "a"]).contains("My last words"));
+    assert_eq!(turn(&crew, &[hook("mimic", "UserPromptSubmit", json!({}))]), 0);
     let explained = crew.ok(&["explain", "a"]);
-    assert!(explained.starts_with("a is idle.") && explained.contains("▸ report   at rest"), "{explained}");
+    assert!(explained.starts_with("a is idle.") && explained.contains("▸ report    at rest"), "{explained}");
 }
 
 #[test]

@@ -62,6 +62,8 @@ keys! {
     dialogs: BTreeMap<String, String>,
     /// What the rows from the cursor down look like at its prompt, with nothing typed and its placeholder left out.
     empty_prompt: Option<String>,
+    /// What its screen looks like with nothing typed, if its cursor does not stay in its prompt.
+    placeholder: Option<String>,
     /// The placeholder in its prompt while it quits. What is typed then is left for the shell.
     leaving: Option<String>,
     /// What its title and screen look like while it works, and at rest, if it does not report that.
@@ -75,6 +77,8 @@ keys! {
     stall_seconds: Option<u32>,
     /// It takes an Enter that comes with a paste for a part of it.
     slow_paste: bool,
+    /// It is not ready before it has opened its channel.
+    awaits_channel: bool,
     /// Messages that it takes for an order to quit.
     quits: Vec<String>,
     /// The keys that stop its turn.

@@ -158,6 +158,10 @@ impl Agent {
         self.definition.slow_paste || !self.reports()
     }
 
+    pub fn awaits_channel(&self) -> bool {
+        self.definition.awaits_channel
+    }
+
     pub fn stall_after(&self) -> Duration {
         self.definition.stall_seconds.map_or(STALL_AFTER, |seconds| Duration::from_secs(seconds.into()))
     }

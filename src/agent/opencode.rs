@@ -28,10 +28,10 @@ impl Dialect for Opencode {
     }
 
     fn entry(&self, line: &[u8]) -> Option<Entry> {
-        let Record { id, model, at, tokens, reply } = serde_json::from_slice(line).ok()?;
+        let Record { id, model, at, tokens, role, content } = serde_json::from_slice(line).ok()?;
         let used =
             id.zip(tokens).map(|(id, usage)| Used { id, model, at, tokens: usage.into(), cached_for_an_hour: 0 });
-        Some(Entry { used, reply, ..Entry::default() })
+        Some(Entry { used, reply: content.filter(|_| role.as_deref() == Some("assistant")), ..Entry::default() })
     }
 
     fn neighbours(&self, transcript: &Path) -> Vec<PathBuf> {
@@ -55,7 +55,8 @@ struct Record {
     model: Option<String>,
     at: Option<String>,
     tokens: Option<Usage>,
-    reply: Option<String>,
+    role: Option<String>,
+    content: Option<String>,
 }
 
 #[derive(Deserialize)]

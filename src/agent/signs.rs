@@ -9,6 +9,7 @@ use crate::model::{ErrorKind, Result, Shown, Throttle};
 pub struct Signs {
     dialogs: Vec<(String, String)>,
     empty_prompt: Option<Regex>,
+    placeholder: Option<Regex>,
     working: Option<Regex>,
     resting: Option<Regex>,
     limited: Option<Regex>,
@@ -28,6 +29,7 @@ impl Signs {
         Ok(Self {
             dialogs: definition.dialogs.clone().into_iter().collect(),
             empty_prompt: read("empty_prompt", &definition.empty_prompt)?,
+            placeholder: read("placeholder", &definition.placeholder)?,
             working: read("working", &definition.working)?,
             resting: read("resting", &definition.resting)?,
             limited: read("limited", &definition.limited)?,
@@ -43,6 +45,10 @@ impl Signs {
     /// What the agent is asking, if `view` shows a dialog that it does not report. A view is the title and the screen.
     pub fn dialog(&self, view: &str) -> Option<String> {
         self.dialogs.iter().find(|(sign, _)| view.contains(sign)).map(|(_, question)| question.clone())
+    }
+
+    pub fn placeholder(&self, view: &str) -> bool {
+        matches(&self.placeholder, view)
     }
 
     pub fn shown(&self, view: &str) -> Option<Shown> {

@@ -65,6 +65,7 @@ impl Engine {
         let (sender, messages) = mpsc::unbounded_channel();
         pane.deliveries.channel.replace(Some(sender));
         self.change(|model| model.set_channel(id, true));
+        self.pulse.stir(id);
         Ok(Channel { engine: self.clone(), seat: id, messages })
     }
 
@@ -141,7 +142,7 @@ impl Engine {
         self.catch_up(id);
         let model = self.model();
         let seat = model.any_seat(id)?;
-        match seat.agent.as_ref().is_some_and(|agent| agent.reports) {
+        match seat.has_hooks() {
             true => seat.reply.clone(),
             false => Some(self.pane(id)?.printed_in_turn()),
         }

@@ -67,12 +67,6 @@ impl Engine {
         }
     }
 
-    /// Brings the seat's evidence up to this instant.
-    pub fn look_again(&self, id: SeatId) {
-        self.catch_up(id);
-        self.pane(id).into_iter().for_each(|pane| self.look_at(id, &pane));
-    }
-
     pub(super) fn look_at_title(&self, id: SeatId, pane: &Pane) {
         if self.model().seats.get(id).is_some_and(|seat| seat.evidence.sight.shown.is_some()) {
             self.look_at(id, pane);

@@ -4,6 +4,7 @@ use std::cell::{Cell, LazyCell};
 use std::time::{Duration, Instant};
 
 use super::{Engine, Pane};
+use crate::agent::Agent;
 use crate::model::*;
 
 /// How long a program must be silent to count as idle. A shell also shows it by taking the terminal back.
@@ -44,14 +45,17 @@ impl Engine {
         };
         let settings = self.settings();
         let agent = seat.agent.as_ref().and_then(|hired| settings.agents.get(&hired.name).ok());
-        let is_empty = agent.is_some_and(|agent| pane.shows_empty_prompt(agent));
         let signs = agent.map(|agent| &agent.signs).filter(|_| evidence.report != Some(Report::Working));
         let view = LazyCell::new(|| format!("{}\n{}", pane.terminal().title(), pane.terminal().screen_text()));
+        let is_empty = agent.is_some_and(|agent| pane.shows_empty_prompt(agent))
+            || signs.is_some_and(|signs| signs.placeholder(&view));
         let dialog = signs.filter(|_| !is_empty).and_then(|signs| signs.dialog(&view));
+        let is_loading =
+            agent.is_some_and(Agent::awaits_channel) && !seat.post.has_channel && !seat.speaks_for_itself();
         // A dialog hides the signs of work.
-        let seen = signs.filter(|_| dialog.is_none()).and_then(|signs| signs.shown(&view));
+        let seen = signs.filter(|_| dialog.is_none() && !is_loading).and_then(|signs| signs.shown(&view));
         let shown = pane.lookout.settled(seen, evidence);
-        let is_in_turn = dialog.is_some() || seen == Some(Shown::Working);
+        let is_in_turn = dialog.is_some() || seen == Some(Shown::Working) || evidence.in_turn == Some(true);
         Sight {
             busy,
             dialog,

@@ -186,6 +186,12 @@ impl Seat {
         self.evidence.report.is_some() || self.evidence.in_turn.is_some() || self.evidence.sight.shown.is_some()
     }
 
+    /// Whether its hooks tell of its replies. One that is known only by its screen has none.
+    pub fn has_hooks(&self) -> bool {
+        let is_only_seen = self.conversation.is_none() && self.evidence.sight.shown.is_some();
+        self.agent.as_ref().is_some_and(|agent| agent.reports) && !is_only_seen
+    }
+
     /// Its turn has ended, but a job that it started has not.
     pub fn has_background_job(&self) -> bool {
         self.status() == Status::Idle && (self.evidence.left_job || self.evidence.sight.background)

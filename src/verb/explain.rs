@@ -12,9 +12,8 @@ pub const VERBS: &[Verb] =
 
 async fn explain(call: Call) -> Result<Reply> {
     let id = call.seat(call.args.text("seat"))?.id;
-    call.engine.look_again(id);
+    let title = call.engine.look_now(id).map(|pane| pane.terminal().title()).unwrap_or_default();
     let seat = call.seat(call.args.text("seat"))?;
-    let title = call.engine.pane(id).map(|pane| pane.terminal().title()).unwrap_or_default();
     let (status, decider) = seat.judged();
     let pieces = [
         (Source::Process, process(&seat)),

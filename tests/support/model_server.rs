@@ -48,6 +48,8 @@ pub enum Step {
     Run(String),
     /// Runs a command outside the sandbox, which takes the person's permission.
     Escalate(String),
+    /// Starts a command, and does not wait for it.
+    Background(&'static str),
     /// Calls a verb by its MCP name.
     Verb(&'static str, Value),
     /// Gives a prompt to one of the agent's own sub-agents.
@@ -141,7 +143,8 @@ fn serve(mut stream: TcpStream, serial: u64, think: &impl Fn(&Turn) -> Step, log
         log.lock().unwrap().push(Served { turn, tokens });
     }
     if let Step::RateLimit = step {
-        begin(&mut stream, "429 Too Many Requests", serial)?;
+        let wait = if api == Api::Chat { "\r\nretry-after: 3600" } else { "" };
+        begin(&mut stream, &format!("429 Too Many Requests{wait}"), serial)?;
         let mut error = json!({"type": "rate_limit_error", "code": 429, "message": "Slow down."});
         if api == Api::Google {
             error["details"] = json!([{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "3600s"}]);

@@ -11,6 +11,7 @@ pub fn anthropic(step: &Step, serial: u64, model: &Value, tokens: Tokens) -> Vec
         Step::Escalate(command) => {
             Some(("Bash".to_owned(), json!({"command": command, "dangerouslyDisableSandbox": true})))
         }
+        Step::Background(command) => Some(("Bash".to_owned(), json!({"command": command, "run_in_background": true}))),
         Step::Verb(verb, arguments) => Some((format!("mcp__seatmux__{verb}"), arguments.clone())),
         Step::Delegate(prompt) => Some(("Agent".to_owned(), json!({"description": "Help", "prompt": prompt}))),
         Step::Tool(name, input) => Some((name.to_string(), input.clone())),
@@ -62,6 +63,7 @@ pub fn responses(step: &Step, serial: u64, tokens: Tokens) -> Vec<Value> {
                 json!({"cmd": command, "sandbox_permissions": "require_escalated", "justification": "May I?"});
             script("exec_command", &arguments, ".output")
         }
+        Step::Background(command) => script("exec_command", &json!({"cmd": command, "yield_time_ms": 250}), ".output"),
         Step::Verb(verb, arguments) => script(&format!("mcp__seatmux__{verb}"), arguments, ".content[0].text"),
         Step::Delegate(prompt) => json!({
             "type": "function_call", "call_id": call_id, "namespace": "collaboration", "name": "spawn_agent",
@@ -101,7 +103,7 @@ pub fn chat(step: &Step, serial: u64, tokens: Tokens) -> Vec<Value> {
             call("task", json!({"description": "Help", "prompt": prompt, "subagent_type": "general"}))
         }
         Step::Say(reply) => (json!({"content": reply}), "stop"),
-        Step::Verb(..) | Step::Tool(..) | Step::Hang | Step::RateLimit => (Value::Null, "stop"),
+        Step::Background(_) | Step::Verb(..) | Step::Tool(..) | Step::Hang | Step::RateLimit => (Value::Null, "stop"),
     };
     let chunk = |delta: Value, finish: Option<&str>| json!({"id": format!("chat_{serial}"), "choices": [{"index": 0, "delta": delta, "finish_reason": finish}]});
     let mut last = chunk(json!({}), Some(finish));
@@ -124,6 +126,9 @@ pub fn google(step: &Step, request: &Value, tokens: Tokens) -> Vec<Value> {
         }
         Step::Delegate(prompt) => {
             ("One moment.", call("invoke_agent", json!({"agent_name": "generalist", "prompt": prompt})))
+        }
+        Step::Background(command) => {
+            ("One moment.", call("run_shell_command", json!({"command": command, "is_background": true})))
         }
         Step::Say(reply) if request["tools"].to_string().contains("\"complete_task\"") => {
             ("Done.", call("complete_task", json!({"result": {"response": reply}})))

@@ -4,6 +4,8 @@ import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { hook, launch, listen, textOf } from "./bridge.mjs";
 
+const LONGEST_RETRY_MS = 60_000;
+
 // A rule is one action, or an action for each pattern, of which the last that matches counts.
 const patterns = (rule) => (typeof rule === "string" ? { "*": rule } : { ...rule });
 
@@ -25,7 +27,7 @@ export const Seatmux = async ({ client }) => {
   let session = launch.resume;
   let choice = {};
   let window;
-  // The turn under way: the text of its newest reply by part, and whether it waits to try a request again.
+  // The turn under way: the text of its newest reply by part, and whether it waits out a rate limit.
   let turn;
 
   const rootOf = (id) => (parents.has(id) ? rootOf(parents.get(id)) : id);
@@ -72,8 +74,11 @@ export const Seatmux = async ({ client }) => {
     "question.rejected": answer,
     "session.status": ({ sessionID, status }) => {
       if (sessionID !== session || !turn) return;
-      if (status.type === "retry") tell("StopFailure", { error: status.message, resets_at: status.next });
-      turn.waits = status.type === "retry";
+      // Only a service's own word makes it wait this long.
+      const waits = status.type === "retry" && status.next - Date.now() > LONGEST_RETRY_MS;
+      if (waits) tell("StopFailure", { error: status.message, status: 429, resets_at: status.next });
+      else if (turn.waits && status.type === "busy") tell("UserPromptSubmit", { prompt: "" });
+      turn.waits = waits;
     },
     "session.error": ({ sessionID, error }) => {
       if (sessionID !== session || error.name === "ContextOverflowError") return;
@@ -85,7 +90,7 @@ export const Seatmux = async ({ client }) => {
       if (sessionID !== session || !turn) return;
       asked.clear();
       const reply = textOf([...turn.parts.values()]);
-      record(session, { reply });
+      record(session, { role: "assistant", content: reply });
       end("Stop", { last_assistant_message: reply });
     },
   };
@@ -95,7 +100,10 @@ export const Seatmux = async ({ client }) => {
     session ??= (await client.session.create({ body: {}, ...sure })).data.id;
     const path = { id: session };
     // It would go on trying the failed request, and never come to this message.
-    if (turn?.waits) await client.session.abort({ path, ...sure });
+    if (turn?.waits) {
+      turn = undefined;
+      await client.session.abort({ path, ...sure });
+    }
     await client.tui.publish({ body: { type: "tui.session.select", properties: { sessionID: session } } });
     const [providerID, ...modelID] = launch.model?.split("/") ?? [];
     const model = providerID && { providerID, modelID: modelID.join("/") };
@@ -112,7 +120,7 @@ export const Seatmux = async ({ client }) => {
       session = sessionID;
       choice = { agent: message.agent, model: message.model, variant: message.model.variant };
       turn = { message: "", parts: new Map() };
-      record(session, {});
+      record(session, { role: "user", content: textOf(parts) });
       tell("UserPromptSubmit", { prompt: textOf(parts), model: message.model.modelID });
     },
     "experimental.chat.system.transform": async ({ sessionID, model }, { system }) => {
