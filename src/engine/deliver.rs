@@ -144,6 +144,8 @@ impl Engine {
         let seat = model.any_seat(id)?;
         match seat.has_hooks() {
             true => seat.reply.clone(),
+            // It draws its reply above the place where the message was typed.
+            false if seat.evidence.sight.shown.is_some() => Some(self.pane(id)?.terminal().screen_text()),
             false => Some(self.pane(id)?.printed_in_turn()),
         }
     }

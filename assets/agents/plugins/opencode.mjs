@@ -121,7 +121,7 @@ export const Seatmux = async ({ client }) => {
       choice = { agent: message.agent, model: message.model, variant: message.model.variant };
       turn = { message: "", parts: new Map() };
       record(session, { role: "user", content: textOf(parts) });
-      tell("UserPromptSubmit", { prompt: textOf(parts), model: message.model.modelID });
+      tell("UserPromptSubmit", { prompt: textOf(parts), model: `${message.model.providerID}/${message.model.modelID}` });
     },
     "experimental.chat.system.transform": async ({ sessionID, model }, { system }) => {
       if (sessionID !== session) return;

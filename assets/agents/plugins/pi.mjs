@@ -8,7 +8,7 @@ export default function (pi) {
     hook(name, {
       session_id: sessionManager.getSessionId(),
       transcript_path: sessionManager.getSessionFile(),
-      model: model?.id,
+      model: model && `${model.provider}/${model.id}`,
       context_window: { context_window_size: model?.contextWindow },
       ...fields,
     });
