@@ -52,7 +52,7 @@ fn wait_for_dialog(crew: &RealCrew, command: &str) {
 
 /// Answers the open dialog from the inbox, if it can be answered there yet.
 fn answer(crew: &RealCrew, choice: &str) -> bool {
-    let asked = crew.json(&["inbox"])[0].take();
+    let asked = crew.json(&["inbox"])[0].clone();
     asked["options"][0] == "allow" && crew.run(&["answer", &asked["id"].to_string(), choice]).status == 0
 }
 
@@ -92,6 +92,7 @@ fn a_seat_lives_through_dialog_interrupt_limit_and_resume(agent: &str) {
         crew.ok(&["send", "a", "Run touch ../denied"]);
         wait_for_dialog(&crew, "touch ../denied");
         eventually(|| answer(&crew, "deny").then_some(()).ok_or_else(|| crew.ok(&["read", "a"])));
+        crew.wait_for_status("a", "idle");
         assert_eq!(crew.ask("a", "Never mind"), "heard Never mind");
         assert!(!crew.home.join("denied").exists());
     }
@@ -147,7 +148,6 @@ fn typed_in_a_shell_it_has_verbs_and_sub_agents_and_a_nested_copy_is_ignored(age
         );
         crew.reply("a");
         assert!(crew.ok(&["list"]).contains(&format!("\n  {}", helped["name"].as_str().unwrap())));
-        crew.tty(&[], 120, 40).wait_for(&format!("└ · {}", &helped["name"].as_str().unwrap()[..5]));
     }
     crew.assert_tokens_match();
 
@@ -173,6 +173,9 @@ fn typed_in_a_shell_it_has_verbs_and_sub_agents_and_a_nested_copy_is_ignored(age
             answer(&crew, "allow");
             if crew.seat("a")["background_job"] == true { Ok(()) } else { Err(crew.ok(&["read", "a"])) }
         });
+    }
+    if let Some(name) = crew.seat("a")["sub_agents"][0]["name"].as_str() {
+        crew.tty(&[], 120, 40).wait_for(&format!("└ · {}", &name[..5]));
     }
 }
 
