@@ -67,6 +67,18 @@ fn family(leader: Option<u32>, marks: &[String], known: &HashSet<u32>) -> Vec<u3
     family
 }
 
+/// The bytes of memory that are available, and of all memory. macOS compresses and swaps by itself, and is not asked.
+pub fn memory() -> Option<(u64, u64)> {
+    let listed = std::fs::read_to_string("/proc/meminfo").ok()?;
+    let bytes = |name| {
+        Some(
+            listed.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse::<u64>().ok()?
+                << 10,
+        )
+    };
+    bytes("MemAvailable:").zip(bytes("MemTotal:"))
+}
+
 pub fn folder_of(process: u32) -> Option<PathBuf> {
     os::folder_of(process)
 }

@@ -1,7 +1,9 @@
 //! Behaviour, through the real binary. One module a capability, in one program so that it links once.
 
 mod attach;
+mod board;
 mod canvas;
+mod chief;
 mod copy_mode;
 mod demo;
 mod errors;

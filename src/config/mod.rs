@@ -1,5 +1,6 @@
 //! The user's `config.toml`, and all that is built from it.
 
+pub mod decisions;
 pub mod file;
 pub mod keys;
 pub mod layout;

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::Engine;
 use crate::agent::{self, Agent, Invocation, Launch};
+use crate::config::decisions;
 use crate::git::Git;
 use crate::keeper::Start;
 use crate::log;
@@ -60,10 +61,11 @@ pub fn is_installed(program: &str, env: &Env, cwd: &Path) -> bool {
     which::which_in(program, env.get("PATH"), cwd).is_ok()
 }
 
-fn instructions(seat: &Seat) -> &'static str {
+fn role_prompt(seat: &Seat) -> &'static str {
     match seat.role {
         _ if !seat.briefed => include_str!("../../assets/roles/none.md"),
-        Role::Chief | Role::Orchestrator => include_str!("../../assets/roles/orchestrator.md"),
+        Role::Chief => include_str!("../../assets/roles/chief.md"),
+        Role::Orchestrator => include_str!("../../assets/roles/orchestrator.md"),
         Role::Planner => include_str!("../../assets/roles/planner.md"),
         Role::Builder => include_str!("../../assets/roles/builder.md"),
         Role::Verifier => include_str!("../../assets/roles/verifier.md"),
@@ -180,12 +182,34 @@ impl Engine {
             model: hired.model.clone(),
             effort: hired.effort.clone(),
             permissions: hired.permissions,
-            instructions: instructions(seat).trim_end().into(),
+            instructions: self.instructions(seat),
             leads_a_team: seat.ties.leads_a_team,
             verbs: (self.verbs_of)(seat.role),
             env,
             ..Launch::default()
         }
+    }
+
+    /// Its role, its project's rules for agents, and the decisions so far.
+    fn instructions(&self, seat: &Seat) -> String {
+        let rules = self.model().project_of_seat(seat).map(|project| project.policy.instructions.clone());
+        brief::paragraphs([
+            role_prompt(seat).trim_end().into(),
+            rules.unwrap_or_default(),
+            decisions::for_a_new_seat(&self.decisions_for(Some(seat))),
+        ])
+    }
+
+    pub fn decisions_for(&self, seat: Option<&Seat>) -> Vec<String> {
+        decisions::entries(&self.paths.config, seat.and_then(|seat| self.repo_of(seat)).as_deref())
+    }
+
+    /// Its project's folder, or else the repo that it started in.
+    pub fn repo_of(&self, seat: &Seat) -> Option<std::path::PathBuf> {
+        self.model()
+            .project_of_seat(seat)
+            .map(|project| project.repo.clone())
+            .or_else(|| Some(crate::git::checkout_of(&seat.cwd)?.into()))
     }
 
     pub(super) fn seat_environment(&self, seat: &Seat) -> Env {

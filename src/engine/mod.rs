@@ -24,6 +24,7 @@ mod settings;
 mod sight;
 mod signal;
 mod spending;
+mod vitals;
 mod watch;
 
 use std::cell::{Cell, Ref, RefCell};
@@ -137,6 +138,7 @@ impl Engine {
         engine.recall_secrets();
         spawn_local(engine.clone().serve_keeper(inheritance.link, orders));
         spawn_local(engine.clone().beat());
+        spawn_local(engine.clone().watch_vitals());
         spawn_local(engine.clone().watch_for_overlap());
         spawn_local(engine.clone().follow_config());
         spawn_local(engine.clone().renew_daily());
@@ -187,16 +189,22 @@ impl Engine {
             Effect::PressEnter { seat, turn } => self.press_enter(seat, turn),
             Effect::Answer { seat, dialog, allows } => drop(spawn_local(engine.answer_dialog(seat, dialog, allows))),
             Effect::Park { seat, pid } => drop(spawn_local(engine.park(seat, pid))),
-            Effect::Wake { seat, at } => drop(spawn_local(async move {
-                tokio::time::sleep(at.plus(std::time::Duration::from_millis(1)).since(now())).await;
-                engine.change(|model| model.wake(seat));
-            })),
+            Effect::Wake { seat, at } => self.change_at(at, move |model| model.wake(seat)),
+            Effect::Patrol(at) => self.change_at(at, Model::patrol),
             Effect::Prepare(task) => drop(spawn_local(engine.prepare_lane(task))),
             Effect::Audit(task) => drop(spawn_local(engine.audit_spec(task))),
             Effect::Check { task, commit } => drop(spawn_local(engine.check_lane(task, commit))),
             Effect::Follow { task, ticket } => drop(spawn_local(engine.follow_pull(task, ticket))),
             Effect::Merge { task, commit } => drop(spawn_local(engine.merge_lane(task, commit))),
         }
+    }
+
+    fn change_at(&self, at: Time, event: impl FnOnce(&mut Model) + 'static) {
+        let engine = self.clone();
+        spawn_local(async move {
+            tokio::time::sleep(at.plus(std::time::Duration::from_millis(1)).since(now())).await;
+            engine.change(event);
+        });
     }
 
     /// Gives each of the workspace's seats a terminal of its pane's size.

@@ -48,9 +48,10 @@ impl Model {
         actor.seat().and_then(|seat| self.any_seat(seat)).map_or("the person", |seat| &seat.name)
     }
 
-    /// A person directs every seat, and a leading role its descendants.
+    /// A person and a chief direct every seat, and another leading role its descendants.
     pub fn check_directs(&self, actor: Actor, seat: &Seat) -> Result<()> {
         match actor {
+            Actor::Seat(_, Role::Chief) => Ok(()),
             Actor::Seat(id, role) if !(role.leads() && self.ancestors(seat).any(|above| above.id == id)) => {
                 let message = format!("{} was not spawned by {} or its seats", seat.name, self.actor_name(actor));
                 Err(ErrorKind::Refused.because(message).hint("ask the person with `seatmux ask`"))

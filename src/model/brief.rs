@@ -19,7 +19,11 @@ pub fn some_files(files: &[String]) -> String {
     files[..files.len() - more].join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
 }
 
-fn contract(task: &Task) -> String {
+pub(super) fn spec(task: &Task) -> String {
+    format!("approve its spec, or say what to change\n\n{}", contract(task))
+}
+
+pub(super) fn contract(task: &Task) -> String {
     let Contract { title, text, criteria, paths, .. } = &task.contract;
     let criteria = criteria.iter().zip(1..).map(|(criterion, number)| format!("{number}. {criterion}"));
     let paths = if paths.is_empty() { String::new() } else { format!("Paths: {}", paths.join(", ")) };

@@ -63,6 +63,8 @@ pub enum Effect {
         seat: SeatId,
         at: Time,
     },
+    /// Call [`Model::patrol`] at this time.
+    Patrol(Time),
     /// Make the lane's branch and worktree.
     Prepare(TaskId),
     /// Audit the lane's spec.
@@ -112,7 +114,7 @@ macro_rules! stored_tables {
 
 stored_tables!(
     budgets: BudgetId, workspaces: WorkspaceId, seats: SeatId, former: SeatId, turns: TurnId, sent: TurnId,
-    waves: WaveId, tasks: TaskId, questions: QuestionId, projects: ProjectId
+    waves: WaveId, tasks: TaskId, questions: QuestionId, projects: ProjectId, alarms: AlarmId, holds: ItemId
 );
 
 impl Model {
@@ -174,5 +176,6 @@ impl Model {
             self.asker_left(question);
         }
         self.resume_lanes();
+        self.patrol();
     }
 }

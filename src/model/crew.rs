@@ -134,6 +134,7 @@ impl Model {
             conversation: None,
             spend: None,
             fill: Fill::default(),
+            told: None,
             meter: Meter::default(),
             ties: Ties::default(),
         };
@@ -220,7 +221,6 @@ impl Model {
         if seat.agent.is_some() || seat.spend.is_some() {
             seat.exit.get_or_insert(Exit::Lost("stopped".into()));
             self.former.insert(id, seat);
-            self.seats.unsettle(id);
         }
         self.reckon();
         let surplus = self.former.iter().len().saturating_sub(MOST_FORMER_SEATS);

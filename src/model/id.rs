@@ -24,7 +24,7 @@ macro_rules! ids {
     )*};
 }
 
-ids!(BudgetId);
+ids!(AlarmId, ItemId, BudgetId);
 ids!(ProjectId, WorkspaceId, SeatId, TurnId, TaskId, WaveId, QuestionId);
 
 /// The full hash of a git commit.

@@ -10,6 +10,8 @@ pub const DENY: &str = "deny";
 const RESEND: &str = "resend";
 const DROP: &str = "drop";
 const MERGE: &str = "merge";
+const APPROVE: &str = "approve";
+const ACCEPT: &str = "accept";
 const RETRY: &str = "retry";
 const CANCEL: &str = "cancel";
 
@@ -27,10 +29,12 @@ pub struct Question {
 }
 
 /// From the most urgent to the least.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Need {
+    /// The watchdog's last step.
+    Alarm,
     Approval,
     /// A dialog is open in the seat's pane.
     Permission,
@@ -39,11 +43,15 @@ pub enum Need {
     Question,
     Blocked,
     Failed,
+    /// A planner's spec awaits approval.
+    Spec,
     Merge,
     /// A builder has ended its turn without handing in.
     Idle,
     /// A budget is nearly spent.
     Warning,
+    /// A stranger has written a task.
+    Accept,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -59,7 +67,8 @@ pub struct Item {
 }
 
 impl Model {
-    pub fn inbox(&self) -> Vec<Item> {
+    /// Held items too: see [`Model::inbox`].
+    pub fn all_items(&self) -> Vec<Item> {
         let questions =
             self.questions.iter().filter(|question| question.answer.is_none()).map(|q| self.question_item(q));
         let seats = self.seats.iter().filter_map(|seat| self.seat_item(seat));
@@ -68,7 +77,12 @@ impl Model {
         let lanes = self.tasks.iter().filter(|task| !self.lead_will_merge(task)).filter_map(lane_item);
         let mut items: Vec<_> = questions.chain(seats).chain(lanes).collect();
         items.extend(self.budgets_in_force().filter_map(|budget| self.budget_item(budget)));
-        items.sort_by_key(|item| (item.kind, item.id));
+        for alarm in self.alarms.iter().filter(|alarm| alarm.is_ringing()).map(|alarm| self.alarm_item(alarm)) {
+            items.retain(|item| alarm.seat.is_none_or(|seat| item.id != seat.0));
+            items.push(alarm);
+        }
+        let rank = self.ranking();
+        items.sort_by_cached_key(|item| (item.kind, item.task.map(|task| rank(&self.tasks[task])), item.id));
         items
     }
 
@@ -117,7 +131,9 @@ impl Model {
 
     pub fn ask(&mut self, seat: Option<SeatId>, text: String, options: Vec<String>) -> Result<QuestionId> {
         check_message(&text)?;
-        Ok(self.add_question(seat, text, options, false))
+        let id = self.add_question(seat, text, options, false);
+        self.refer_to_parent(id);
+        Ok(id)
     }
 
     pub fn ask_approval(&mut self, seat: SeatId, action: &str) -> QuestionId {
@@ -139,16 +155,15 @@ impl Model {
     }
 
     pub fn answer(&mut self, id: u32, text: &str, actor: Actor) -> Result<()> {
-        let Some(item) = self.inbox().into_iter().find(|item| item.id == id) else {
-            return Err(ErrorKind::NotFound.because(format!("the inbox has no item {id}")).hint("see `seatmux inbox`"));
-        };
+        let item = self.item(id)?;
         check_message(text)?;
         let is_for_person = match item.kind {
             Need::Permission => !self.delegated_to(actor).permissions,
-            kind => kind == Need::Approval,
+            kind => matches!(kind, Need::Approval | Need::Accept | Need::Budget | Need::Warning),
         };
         match item.seat.and_then(|seat| self.any_seat(seat)) {
             _ if actor == Actor::Person => {}
+            _ if matches!(actor, Actor::Seat(_, Role::Chief)) && !is_for_person => {}
             Some(seat) if !is_for_person => self.check_directs(actor, seat)?,
             _ => return Err(ErrorKind::Refused.because("only a person may answer that")),
         }
@@ -159,6 +174,22 @@ impl Model {
                 Ok(())
             }
             (Need::Budget | Need::Warning, ..) => self.answer_budget(BudgetId(id), option.unwrap_or(text)),
+            (Need::Alarm, ..) => {
+                self.dismiss_alarm(AlarmId(id));
+                item.seat
+                    .filter(|_| option.is_none())
+                    .map_or(Ok(()), |seat| self.send(seat, text.into(), actor).map(drop))
+            }
+            (Need::Spec | Need::Accept, Some(task), Some(CANCEL)) => self.cancel(task),
+            (Need::Spec, Some(task), None) => self.ask_for_changes(task, text),
+            (Need::Spec | Need::Accept, Some(task), Some(option)) => {
+                if option == APPROVE {
+                    self.approve(task)
+                } else {
+                    self.accept(task)
+                }
+                Ok(())
+            }
             (Need::Merge, Some(task), Some(MERGE)) => self.merge(task, actor, None),
             (Need::Blocked, Some(task), Some(CANCEL)) => self.cancel(task),
             (Need::Blocked, Some(task), _) => self.retry(task, option.is_none().then_some(text)),
@@ -223,6 +254,10 @@ fn item_of(seat: &Seat, kind: Need, text: String) -> Item {
 
 fn lane_item(task: &Task) -> Option<Item> {
     let (kind, text, options) = match (task.stage, &task.note) {
+        _ if task.card.is_unaccepted && !task.has_ended() => {
+            (Need::Accept, format!("a stranger wrote: {}", brief::contract(task)), &[ACCEPT, CANCEL][..])
+        }
+        (Stage::AwaitingApproval, _) => (Need::Spec, brief::spec(task), &[APPROVE, CANCEL][..]),
         (Stage::Blocked, note) => (Need::Blocked, note.clone().unwrap_or_default(), &[RETRY, CANCEL][..]),
         (Stage::Cosigned, Some(refusal)) => (Need::Merge, refusal.clone(), &[MERGE][..]),
         (Stage::Cosigned, None) => (Need::Merge, "cosigned, and ready to merge".into(), &[MERGE][..]),

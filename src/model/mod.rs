@@ -12,6 +12,7 @@ mod budget;
 mod builder;
 mod card;
 mod change;
+mod chief;
 mod crew;
 mod dialog;
 mod error;
@@ -38,8 +39,10 @@ mod sub_agent;
 mod table;
 mod task;
 mod together;
+mod triage;
 mod turn;
 mod usage;
+mod watchdog;
 mod wave;
 mod workspace;
 
@@ -48,6 +51,7 @@ pub use board::*;
 pub use budget::*;
 pub use card::*;
 pub use change::*;
+pub use chief::*;
 pub use crew::*;
 pub use dialog::*;
 pub use error::*;
@@ -71,8 +75,10 @@ pub use sub_agent::*;
 pub use table::*;
 pub use task::*;
 pub use together::*;
+pub use triage::*;
 pub use turn::*;
 pub use usage::*;
+pub use watchdog::*;
 pub use wave::*;
 pub use workspace::*;
 
@@ -92,6 +98,9 @@ pub struct Model {
     pub questions: Table<QuestionId, Question>,
     pub budgets: Table<BudgetId, Budget>,
     pub projects: Table<ProjectId, Project>,
+    pub alarms: Table<AlarmId, Alarm>,
+    holds: Table<ItemId, Hold>,
+    next_patrol: Option<Time>,
     /// One counter serves all kinds, so an inbox item can carry the id of its cause.
     last_id: u32,
     now: Time,
@@ -117,11 +126,15 @@ impl Model {
                 self.follow_standing(seat);
                 self.tell_news(seat);
                 self.watch_lane(seat);
+                self.watch_seat(seat);
+                self.pass_on_if_silent(seat);
             }
-            if !(self.tasks.settle_all() | self.projects.settle_all()) {
+            if self.tasks.settle_all() | self.projects.settle_all() {
+                self.schedule();
+                self.watch_due_tasks();
+            } else if !self.tell_chief() {
                 return;
             }
-            self.schedule();
         }
     }
 

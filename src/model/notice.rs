@@ -39,7 +39,7 @@ pub(super) struct Untold {
 }
 
 impl Untold {
-    fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.seats.is_empty() && self.lanes.is_empty()
     }
 }
@@ -99,7 +99,7 @@ impl Model {
             (Some(task), _) if self.tasks[task].stage.is_work() => self.lane_moved(task),
             // An advisor's reply goes to whatever asked for it.
             _ if standing == Standing::Busy || standing == Standing::Resting && seat.role == Role::Advisor => {}
-            (None, Some(parent)) => self.news_for(parent).into_iter().for_each(|news| _ = news.seats.insert(id)),
+            (None, Some(parent)) => self.tell_of(parent, id),
             _ => {}
         }
         self.seats.edit(id).into_iter().for_each(|seat| seat.post.standing = standing);
@@ -108,6 +108,10 @@ impl Model {
     pub(super) fn lane_moved(&mut self, id: TaskId) {
         let task = &self.tasks[id];
         let Some(lead) = self.waves[task.wave].lead.and_then(|lead| self.seats.get(lead)) else { return };
+        // A chief hears of decisions through the inbox.
+        if lead.role == Role::Chief {
+            return;
+        }
         let is_own_merge = matches!(task.stage, Stage::Merging | Stage::Merged)
             && self.charter(task).rules.merge == Merger::Orchestrator
             && lead.status() == Status::Working;
@@ -115,6 +119,10 @@ impl Model {
         let Some(news) = self.news_for(lead.id).filter(|_| !is_own_merge) else { return };
         news.lanes.insert(id);
         news.known_rest.take_if(|_| is_at_work);
+    }
+
+    pub(super) fn tell_of(&mut self, parent: SeatId, child: SeatId) {
+        self.news_for(parent).into_iter().for_each(|news| _ = news.seats.insert(child));
     }
 
     fn news_for(&mut self, parent: SeatId) -> Option<&mut Untold> {

@@ -38,6 +38,8 @@ pub struct Seat {
     /// `None` until a transcript says.
     pub spend: Option<Spend>,
     pub fill: Fill,
+    /// For a chief.
+    pub told: Option<Told>,
     pub meter: Meter,
     pub ties: Ties,
 }

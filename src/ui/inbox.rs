@@ -32,6 +32,8 @@ pub struct Inbox {
     reply: Editor,
     /// Until the person has begun an answer of their own, a digit picks an option.
     typing: bool,
+    /// The next answer goes in the log of decisions too.
+    keeps: bool,
     first: usize,
     scrolled: usize,
     parts: Vec<Part>,
@@ -42,13 +44,13 @@ pub struct Inbox {
 /// Whom an item is about.
 pub fn subject(model: &Model, item: &Item) -> String {
     let seat = item.seat.and_then(|seat| model.any_seat(seat)).map(|seat| &seat.name);
-    let task = item.task.filter(|_| seat.is_none() || matches!(item.kind, Need::Merge | Need::Blocked));
+    let task = item.task.filter(|_| seat.is_none() || matches!(item.kind, Need::Merge | Need::Blocked | Need::Spec));
     let otherwise = if matches!(item.kind, Need::Budget | Need::Warning) { "budget" } else { "you" };
     task.map(|task| &model.tasks[task].name).or(seat).cloned().unwrap_or_else(|| otherwise.into())
 }
 
 fn takes_text(item: &Item) -> bool {
-    matches!(item.kind, Need::Budget | Need::Question | Need::Blocked | Need::Failed | Need::Idle)
+    matches!(item.kind, Need::Budget | Need::Spec | Need::Question | Need::Blocked | Need::Failed | Need::Idle)
 }
 
 fn labelled(sheet: &Sheet, key: &str, text: &str) -> Line<'static> {
@@ -58,7 +60,16 @@ fn labelled(sheet: &Sheet, key: &str, text: &str) -> Line<'static> {
 impl Inbox {
     pub fn at(selected: Option<u32>) -> Inbox {
         let reply = Editor::line("your answer");
-        Inbox { selected, reply, typing: false, first: 0, scrolled: 0, parts: Vec::new(), answered: Vec::new() }
+        Inbox {
+            selected,
+            reply,
+            typing: false,
+            keeps: false,
+            first: 0,
+            scrolled: 0,
+            parts: Vec::new(),
+            answered: Vec::new(),
+        }
     }
 
     fn items(&self, desk: &Desk) -> Vec<Item> {
@@ -68,12 +79,15 @@ impl Inbox {
     fn select(&mut self, id: Option<u32>) {
         if std::mem::replace(&mut self.selected, id) != id {
             self.reply.set("");
-            (self.scrolled, self.typing) = (0, false);
+            (self.scrolled, self.typing, self.keeps) = (0, false, false);
         }
     }
 
     fn answer(&mut self, desk: &mut Desk, item: &Item, text: &str) -> Flow {
-        let command = Command::new("answer", json!({ "id": item.id, "text": text }));
+        self.settle(desk, item, Command::new("answer", json!({ "id": item.id, "text": text, "keep": self.keeps })))
+    }
+
+    fn settle(&mut self, desk: &mut Desk, item: &Item, command: crate::Result<Command>) -> Flow {
         desk.report(command).into_iter().for_each(|command| desk.run(command, |_| {}));
         self.answered.push(item.id);
         self.select(None);
@@ -134,7 +148,17 @@ impl Layer for Inbox {
         self.select(items.get(index).map(|item| item.id));
         self.parts.clear();
         sheet.caret = None;
-        bars::hint(sheet, desk, "", &[("↑↓", "choose"), ("Esc", "close")]);
+        bars::hint(
+            sheet,
+            desk,
+            "",
+            &[
+                ("↑↓", "choose"),
+                ("Alt+s", "snooze"),
+                ("Alt+k", if self.keeps { "✓ keep as a decision" } else { "keep the answer" }),
+                ("Esc", "close"),
+            ],
+        );
         let Some(item) = items.get(index) else {
             let inside = sheet.panel(place(desk.screen, WIDTH, 3), "inbox", Tone::Accent);
             sheet.left(inside, sheet.span(Tone::Muted, "Nothing needs you."));
@@ -169,6 +193,16 @@ impl Layer for Inbox {
         // An answer is only ever for the item that was on screen.
         let Some(index) = items.iter().position(|item| Some(item.id) == self.selected) else { return Flow::Taken };
         let item = &items[index];
+        match event.as_key().filter(|key| key.modifiers == terminput::ALT).map(|key| key.code) {
+            Some(KeyCode::Char('s')) => {
+                return self.settle(desk, item, Command::new("snooze", json!({ "id": item.id })));
+            }
+            Some(KeyCode::Char('k')) => {
+                self.keeps ^= true;
+                return Flow::Taken;
+            }
+            _ => {}
+        }
         let numbered = match plain_key(event) {
             Some(KeyCode::Char(digit @ '1'..='9')) if !self.typing => Some(digit as usize - '1' as usize),
             _ => None,

@@ -1,6 +1,7 @@
 //! What a client sees: a stack of layers that read state and send verbs.
 
 mod bars;
+mod board;
 mod camera;
 mod canvas;
 mod clients;

@@ -1,30 +1,45 @@
 //! The inbox: asking, seeing what needs a decision, and answering.
 
+use std::time::Duration;
+
 use serde_json::json;
 use tokio::time::timeout;
 
 use super::call::TIMEOUT;
 use super::format::table;
 use super::*;
+use crate::config::decisions;
 use crate::engine::REACTION_TIME;
 use crate::model::*;
+
+const ITEM: Param = Param::positional("id", Kind::InboxItem, "The item's id");
+const SNOOZE: Duration = Duration::from_secs(3600);
+const LONGEST_SNOOZE: Duration = Duration::from_secs(366 * 24 * 3600);
 
 pub const VERBS: &[Verb] = &[
     Verb::server("inbox", "List all that needs a decision, most urgent first", Who::Anyone, |call| {
         Box::pin(inbox(call))
-    }),
+    })
+    .with(&[Param::flag("all", "Also what is snoozed, or still with a parent")]),
     Verb::server("ask", "Put a question in the inbox, and wait for its answer", Who::Anyone, |call| {
         Box::pin(ask(call))
     })
     .with(&[
         Param::positional("question", Kind::LongText, "The question"),
         Param::named("option", Kind::Text, "An answer to offer; may be repeated").many(),
+        Param::flag("anyway", "Ask even if an earlier decision seems to settle it"),
         TIMEOUT,
     ]),
     Verb::server("answer", "Answer an item of the inbox", Who::Leads, |call| Box::pin(answer(call))).with(&[
-        Param::positional("id", Kind::InboxItem, "The item's id"),
+        ITEM,
         Param::positional("text", Kind::LongText, "One of its options, or for a question any text"),
+        Param::flag("keep", "Add it to the log of decisions"),
+        chief::GLOBAL,
     ]),
+    Verb::server("pass", "Hand a child's question on to the person", Who::Leads, |call| Box::pin(pass(call)))
+        .with(&[ITEM]),
+    Verb::server("snooze", "Hide an item of the inbox for a while", Who::Person, |call| Box::pin(snooze(call)))
+        .with(&[ITEM, Param::named("for", Kind::Text, "How long; 1h by default")]),
     Verb::server("delegate", "Let an agent decide what would come to you", Who::Person, |call| {
         Box::pin(delegate(call))
     })
@@ -41,14 +56,17 @@ pub const VERBS: &[Verb] = &[
 async fn inbox(call: Call) -> Result<Reply> {
     let model = call.engine.model();
     let (mut json, mut rows) = (Vec::new(), Vec::new());
-    for Item { id, kind, seat, task, text, options, .. } in model.inbox() {
+    for Item { id, kind, seat, task, text, options, .. } in
+        if call.args.flag("all") || call.actor != Actor::Person { model.all_items() } else { model.inbox() }
+    {
         let (seat, task) =
             (seat.and_then(|seat| Some(&model.any_seat(seat)?.name)), task.map(|task| &model.tasks[task].name));
         json.push(json!({ "id": id, "kind": kind, "seat": seat, "task": task, "text": text, "options": options }));
         let options =
             if options.is_empty() { String::new() } else { format!(" [{}]", headline(&options.join(" / "), 200)) };
         // All of it, on one line: a person must see the whole of what they allow.
-        let text = headline(&text.replace('\n', " ⏎ "), usize::MAX);
+        let text =
+            if kind == Need::Spec { headline(&text, 200) } else { headline(&text.replace('\n', " ⏎ "), usize::MAX) };
         rows.push([id.to_string(), kind.to_string(), seat.or(task).cloned().unwrap_or_default(), text + &options]);
     }
     Ok(Reply::new(
@@ -60,6 +78,15 @@ async fn inbox(call: Call) -> Result<Reply> {
 async fn ask(call: Call) -> Result<Reply> {
     call.args.duration("timeout")?;
     let seat = call.caller.origin.seat.filter(|&seat| call.engine.model().seats.get(seat).is_some());
+    let decided =
+        call.engine.decisions_for(seat.and_then(|seat| call.engine.model().seats.get(seat).cloned()).as_ref());
+    let bearing: String =
+        decisions::matching(&decided, call.args.text("question")).iter().map(|entry| format!("\n- {entry}")).collect();
+    if !bearing.is_empty() && !call.args.flag("anyway") {
+        let error =
+            ErrorKind::Refused.because(format!("nobody was asked, since this may be decided already:{bearing}"));
+        return Err(error.hint("follow that, or ask again with --anyway"));
+    }
     let id =
         call.engine.change(|model| model.ask(seat, call.args.text("question").into(), call.args.list("option")))?;
     let meanwhile =
@@ -77,7 +104,14 @@ async fn answer(call: Call) -> Result<Reply> {
         let is_drawn = |model: &Model| dialog(model).is_none_or(|dialog| dialog.shown.is_some()).then_some(());
         _ = timeout(REACTION_TIME / 2, call.engine.until(is_drawn)).await;
     }
-    call.engine.change(|model| model.answer(id, call.args.text("text"), call.actor))?;
+    let (item, text) = (call.engine.model().item(id)?, call.args.text("text"));
+    let decision = call.args.flag("keep").then(|| format!("{} {text}", headline(&item.text, 300)));
+    decision.as_deref().map_or(Ok(()), decisions::check)?;
+    let of_seat = item.seat.and_then(|seat| call.engine.repo_of(call.engine.model().any_seat(seat)?));
+    let repo =
+        item.task.map(|task| call.engine.model().charter(&call.engine.model().tasks[task]).repo.clone()).or(of_seat);
+    call.engine.change(|model| model.answer(id, text, call.actor))?;
+    decision.map(|decision| chief::keep(&call, repo.as_deref(), &decision)).transpose()?;
     let closed = call.engine.until(|model| dialog(model).is_none().then_some(()));
     if timeout(REACTION_TIME, closed).await.is_err() {
         asking.into_iter().for_each(|seat| call.engine.change(|model| model.distrust_dialog(seat)));
@@ -95,4 +129,16 @@ async fn delegate(call: Call) -> Result<Reply> {
         Delegation { permissions: matches!(what, "permissions" | "all"), commands: matches!(what, "commands" | "all") };
     call.engine.change(|model| model.delegate(seat.id, delegation))?;
     Ok(Reply::new(json!({ "name": seat.name, "delegated": delegation }), format!("delegated to {}: {what}", seat.name)))
+}
+
+async fn pass(call: Call) -> Result<Reply> {
+    let id = call.args.parsed("id")?.unwrap_or_default();
+    call.engine.change(|model| model.pass(id, call.actor))?;
+    Ok(Reply::new(json!({ "id": id }), "it is with the person"))
+}
+
+async fn snooze(call: Call) -> Result<Reply> {
+    let (id, span) = (call.args.parsed("id")?.unwrap_or_default(), call.args.duration("for")?.unwrap_or(SNOOZE));
+    call.engine.change(|model| model.snooze(id, span.min(LONGEST_SNOOZE)))?;
+    Ok(Reply::new(json!({ "id": id }), format!("snoozed for {}", call.args.get("for").unwrap_or("1h"))))
 }

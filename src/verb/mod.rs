@@ -8,6 +8,7 @@ mod board;
 mod budget;
 mod call;
 mod charter;
+mod chief;
 mod command;
 mod explain;
 mod format;
@@ -71,6 +72,7 @@ const FAMILIES: &[&[Verb]] = &[
     adopt::VERBS,
     board::VERBS,
     projects::VERBS,
+    chief::VERBS,
     inbox::VERBS,
     project::VERBS,
     pane::VERBS,

@@ -39,6 +39,7 @@ pub enum Action {
     EditHistory,
     Review,
     Graph,
+    Board,
 }
 
 pub(super) const fn action(name: &'static str, action: Action, help: &'static str) -> Verb {
@@ -58,6 +59,7 @@ pub const VERBS: &[Verb] =
         action("overview", Action::Overview, "Show every seat as a card"),
         action("review", Action::Review, "See a lane's change beside its criteria and verdict")
             .with(&[Param::positional("task", Kind::Task, "The lane")]),
+        action("board", Action::Board, "Show every project's tasks on the kanban board"),
         action("graph", Action::Graph, "Show the tasks as a graph, coloured by stage"),
         action("go-to", Action::GoTo, "Go to a seat in any workspace").with(&[Param::positional(
             "seat",

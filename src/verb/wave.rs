@@ -89,6 +89,15 @@ async fn wait(call: Call) -> Result<Reply> {
     let workspace = workspace_with_wave(&call)?;
     let _awaiting = call.awaiting(vec![Topic::Wave(workspace)]);
     let at_rest = call.engine.until(|model| {
+        if let Some(Question { id, text, .. }) = call.actor.seat().and_then(|lead| model.questions_for(lead).next()) {
+            let status = status_reply(model, workspace).needs_someone_if(true);
+            let text = format!(
+                "{}\n\nQuestion {id} is yours to `answer`, or to `pass` to the person: {}",
+                status.text,
+                headline(text, 500)
+            );
+            return Some(Reply { text, ..status });
+        }
         if !model.wave_rests(workspace) {
             return None;
         }

@@ -4,6 +4,7 @@ use super::{menu, palette, panes};
 use crate::config::theme::Theme;
 use crate::model::canvas::{Edit, Side, Tree, Xy, neighbour};
 use crate::model::{ErrorKind, Need, Result, SeatId};
+use crate::ui::board::Board;
 use crate::ui::canvas::Overview;
 use crate::ui::copy::{self, CopyMode};
 use crate::ui::desk::Desk;
@@ -59,6 +60,7 @@ pub fn run(desk: &mut Desk, action: Action, args: &Args) -> Result<()> {
         }
         Action::Zoom => desk.camera_mut().zoomed ^= true,
         Action::Review => review::open(desk, args.text("task"))?,
+        Action::Board => desk.open(Board::new()),
         Action::Graph => desk.open(Graph::new(desk)),
         Action::Overview => desk.open(Overview::new(desk)),
         Action::Pan => desk.camera_mut().origin = desk.camera().origin + step(side(word), PAN_STEPS),

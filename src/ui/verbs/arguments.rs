@@ -38,6 +38,14 @@ fn message_text(desk: &Desk, command: &Command) -> Option<String> {
     Some(desk.engine.model().turns.get(id)?.text.clone())
 }
 
+/// Asks for one more argument, which the verb could do without, from a list.
+pub fn ask_for(desk: &mut Desk, command: crate::Result<Command>, name: &str) {
+    let Some(command) = desk.report(command) else { return };
+    if let Some(param) = command.verb.params.iter().find(|param| param.name == name) {
+        desk.open(picker(desk, command, param));
+    }
+}
+
 fn picker(desk: &Desk, command: Command, param: &'static Param) -> Picker {
     let (title, with_stopped) = (command.verb.label(), command.verb.name == "resume");
     let source = move |desk: &Desk, _: &str| if with_stopped { ended_seats(desk) } else { choices(desk, param.kind) };
@@ -101,6 +109,12 @@ pub fn choices(desk: &Desk, kind: Kind) -> Vec<Choice> {
         Kind::Task => {
             let mut lanes: Vec<_> = model.lanes(desk.workspace).collect();
             lanes.sort_by_key(|task| (task.stage != Stage::Cosigned, task.has_ended()));
+            lanes.extend(
+                model
+                    .board()
+                    .into_iter()
+                    .filter(|task| task.workspace == desk.workspace && !task.has_lane() && !task.has_ended()),
+            );
             lanes
                 .into_iter()
                 .map(|task| Choice {

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use tokio::sync::{mpsc, oneshot};
 
+pub use self::arguments::ask_for;
 use super::desk::Desk;
 use super::dialog::{Field, Form};
 use super::inbox::Inbox;

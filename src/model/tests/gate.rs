@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::*;
+use crate::model::*;
 
 const TASKS: usize = 7;
 

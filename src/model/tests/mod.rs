@@ -1,0 +1,4 @@
+//! The model under many events, with the clock passed in.
+
+mod day;
+mod gate;
