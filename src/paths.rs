@@ -1,7 +1,7 @@
 //! Where seatmux keeps its files.
 
-use std::fs::DirBuilder;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::fs::{DirBuilder, OpenOptions};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
@@ -31,6 +31,10 @@ impl Paths {
 
     pub fn database(&self) -> PathBuf {
         self.data.join("seatmux.db")
+    }
+
+    pub fn panes(&self) -> PathBuf {
+        self.data.join("panes")
     }
 
     pub fn lock(&self) -> PathBuf {
@@ -89,4 +93,16 @@ pub fn make_private(folder: &Path) -> Result<()> {
         rustix::fs::chmod(folder, rustix::fs::Mode::RWXU).cannot(&action)?;
     }
     Ok(())
+}
+
+/// Opens a file for writing. A new one is for its user alone.
+pub fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.write(true).create(true).mode(0o600);
+    options
+}
+
+/// Never the link by which seats call it, which an upgrade moves.
+pub fn own_binary() -> Result<PathBuf> {
+    std::env::current_exe().and_then(std::fs::canonicalize).cannot("find the seatmux binary")
 }

@@ -8,6 +8,7 @@ use rustix::process::{Pid, Signal};
 
 /// How long processes get to end by themselves before they are killed.
 const GRACE: Duration = Duration::from_secs(3);
+const ORPHAN_WAIT: Duration = Duration::from_secs(60);
 
 struct Process {
     pid: u32,
@@ -77,6 +78,19 @@ pub fn memory() -> Option<(u64, u64)> {
         )
     };
     bytes("MemAvailable:").zip(bytes("MemTotal:"))
+}
+
+/// Waits, for a while, until no program of these names that an earlier server started still runs.
+pub fn wait_for_orphans(names: &[&str]) {
+    let (began, own) = (Instant::now(), std::process::id());
+    let session = rustix::process::getsid(None).map(|session| session.as_raw_pid().unsigned_abs());
+    let is_orphan = |process: &Process| Ok(process.session) == session && process.parent != own;
+    let mut orphans: Vec<_> = os::processes(&[]).into_iter().filter(is_orphan).map(|process| process.pid).collect();
+    orphans.retain(|&orphan| names.contains(&name_of(orphan).as_str()));
+    while !orphans.is_empty() && began.elapsed() < ORPHAN_WAIT {
+        std::thread::sleep(Duration::from_millis(2) + began.elapsed() / 8);
+        orphans = os::processes(&[]).iter().map(|process| process.pid).filter(|pid| orphans.contains(pid)).collect();
+    }
 }
 
 pub fn folder_of(process: u32) -> Option<PathBuf> {

@@ -46,6 +46,8 @@ keys! {
     prompt: Vec<String>,
     /// The arguments that bring back `{conversation}`.
     resume: Vec<String>,
+    /// The typed flags that a resume repeats. `=` ends one that takes a value, and `=...` one that takes several.
+    lasting_flags: Vec<String>,
     /// It takes no first prompt together with those.
     resumes_bare: bool,
     /// The arguments that start from a copy of `{conversation}`.

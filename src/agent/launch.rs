@@ -133,6 +133,30 @@ impl Agent {
         template.any(|argument| split(argument).1 == placeholder)
     }
 
+    /// What a resume repeats of these arguments: no prompt, no choice of conversation, and nothing unknown.
+    pub fn lasting_flags(&self, typed: &[String]) -> Vec<String> {
+        let (mut lasting, mut values) = (Vec::new(), 0);
+        for word in typed.iter().take_while(|word| *word != "--") {
+            if !word.starts_with('-') {
+                lasting.extend((values > 0).then(|| word.clone()));
+                values = usize::saturating_sub(values, 1);
+                continue;
+            }
+            let (name, is_whole) = word.split_once('=').map_or((word.as_str(), false), |(name, _)| (name, true));
+            let endings = self.definition.lasting_flags.iter().filter_map(|flag| flag.strip_prefix(name));
+            let takes = endings.filter_map(|ending| match ending {
+                "" => Some(0),
+                "=" => Some(1),
+                "=..." => Some(usize::MAX),
+                _ => None,
+            });
+            let takes = takes.last();
+            lasting.extend(takes.map(|_| word.clone()));
+            values = takes.filter(|_| !is_whole).unwrap_or(0);
+        }
+        lasting
+    }
+
     pub fn forks(&self) -> bool {
         !self.definition.fork.is_empty()
     }

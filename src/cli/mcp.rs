@@ -22,9 +22,20 @@ pub fn serve() -> Result<u8> {
 }
 
 async fn call(verb: &str, args: Arguments) -> Result<Output> {
-    let mut link = keeper::connect_or_start()?.into_async().map_err(super::lost_server)?;
-    link.send(&wire::Request::new(verb, args), None).await.map_err(super::lost_server)?;
-    match link.receive().await.map_err(super::lost_server)? {
+    let (request, mut retry) = (wire::Request::new(verb, args), super::Retry::of(verb));
+    let ask = async |link: wire::Link| {
+        let mut link = link.into_async()?;
+        _ = link.send(&request, None).await;
+        link.receive().await
+    };
+    let mut link = keeper::connect_or_start()?;
+    let response = loop {
+        match ask(link).await {
+            Ok(response) => break response,
+            Err(loss) => link = retry.after(loss)?,
+        }
+    };
+    match response {
         wire::Response::Done(outcome) => outcome,
         wire::Response::Prompt(_) | wire::Response::Line(_) => Err("it gave no outcome").cannot("use the server"),
     }

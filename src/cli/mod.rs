@@ -5,13 +5,16 @@ mod mcp;
 mod parse;
 mod plumbing;
 mod prompt;
+mod retry;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
+use self::retry::Retry;
+use crate::engine::{ABILITIES_ARGUMENT, Abilities};
 use crate::keeper::{self, KEEPER_ARGUMENT, SERVER_ARGUMENT};
 use crate::model::{Context, Error, ErrorKind, Result};
-use crate::paths::Paths;
+use crate::paths::{Paths, own_binary};
 use crate::verb::{self, Local, Run, Verb, Who};
 use crate::wire::{Link, Output, Request, Response};
 use crate::{client, server};
@@ -24,6 +27,9 @@ pub fn main() -> ExitCode {
     let outcome = match words.first().map(String::as_str) {
         Some(KEEPER_ARGUMENT) => Paths::find().and_then(|paths| keeper::run(&paths)).map(|()| 0),
         Some(SERVER_ARGUMENT) => Paths::find().and_then(server::run).map(|()| 0),
+        Some(ABILITIES_ARGUMENT) => {
+            serde_json::to_writer(std::io::stdout(), &Abilities::own()).map(|()| 0).cannot("print")
+        }
         Some(demo::AGENT_ARGUMENT) => demo::play_agent(&words[1..]).map(|()| 0),
         _ => parse::parse(&words).and_then(|(verb, request)| run(verb, request)),
     };
@@ -38,9 +44,8 @@ fn run(verb: &Verb, mut request: Request) -> Result<u8> {
         (Run::Local(Local::Events), _) => exchange(keeper::connect_or_start()?, &request)?,
         _ if verb.who == Who::Plumbing => return plumbing::run(request),
         (_, "guide") => verb::guide().into_output(request.json),
-        (_, "server status" | "server stop") => {
-            exchange(keeper::connect()?.ok_or_else(|| ErrorKind::NotFound.because("no server is running"))?, &request)?
-        }
+        (_, "server status" | "server stop") => exchange(running_server()?, &request)?,
+        (_, "server upgrade") => upgrade(request)?,
         _ => {
             request.interactive = !request.json && std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
             exchange(keeper::connect_or_start()?, &request)?
@@ -52,21 +57,49 @@ fn run(verb: &Verb, mut request: Request) -> Result<u8> {
     Ok(output.status)
 }
 
-fn lost_server(cause: std::io::Error) -> Error {
-    ErrorKind::Failed
-        .because(format!("the server went away before it answered: {cause}"))
-        .hint("look whether it happened, then try again")
+fn running_server() -> Result<Link> {
+    keeper::connect()?.ok_or_else(|| ErrorKind::NotFound.because("no server is running"))
+}
+
+/// Returns once the new server answers.
+fn upgrade(mut request: Request) -> Result<Output> {
+    request.args.entry("binary").or_insert(own_binary()?.to_string_lossy().into());
+    let output = exchange(running_server()?, &request)?;
+    let status =
+        exchange(running_server()?, &Request { json: true, ..Request::new("server status", Default::default()) })?;
+    let status: serde_json::Value = serde_json::from_str(&status.text).cannot("read the server's status")?;
+    match status["keeper"]["last_failure"]["message"].as_str().filter(|_| request.args["binary"] != status["binary"]) {
+        Some(cause) => {
+            Err(ErrorKind::Failed.because(format!("the new server failed, so the old one is back: {cause}")))
+        }
+        None => Ok(output),
+    }
 }
 
 fn exchange(mut link: Link, request: &Request) -> Result<Output> {
-    link.send(request, None).map_err(lost_server)?;
+    let mut retry = Retry::of(&request.verb);
     loop {
-        match link.receive().map_err(lost_server)? {
-            Response::Prompt(asked) => link.send(&prompt::ask(&asked)?, None).cannot("answer the server")?,
+        match converse(link, request) {
+            Ok(outcome) => return outcome,
+            Err(loss) => link = retry.after(loss)?,
+        }
+    }
+}
+
+/// The outer error is the loss of the server.
+fn converse(mut link: Link, request: &Request) -> std::io::Result<Result<Output>> {
+    // A server that refuses a request as too long says so before it has read it all.
+    _ = link.send(request, None);
+    loop {
+        match link.receive()? {
+            Response::Prompt(asked) => match prompt::ask(&asked) {
+                Ok(answer) => link.send(&answer, None)?,
+                Err(error) => return Ok(Err(error)),
+            },
             Response::Line(line) if writeln!(std::io::stdout(), "{line}").is_ok() => {}
             // Its reader has gone.
-            Response::Line(_) => return Ok(Output { text: String::new(), status: 0 }),
-            Response::Done(outcome) => return outcome,
+            Response::Line(_) => return Ok(Ok(Output { text: String::new(), status: 0 })),
+            Response::Done(outcome) => return Ok(outcome),
         }
     }
 }

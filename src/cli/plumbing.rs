@@ -2,19 +2,14 @@
 
 use std::os::unix::process::CommandExt;
 use std::process::Command;
-use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::exchange;
+use super::{exchange, running_server};
 use crate::config::Settings;
-use crate::keeper;
-use crate::model::{Context, ErrorKind, Result};
+use crate::model::{Context, Result};
 use crate::paths::Paths;
 use crate::wire::{Output, Request};
-
-const SERVED_A_WHILE: Duration = Duration::from_secs(1);
-const MOST_QUICK_FAILURES: u8 = 3;
 
 pub fn run(request: Request) -> Result<u8> {
     match request.verb.as_str() {
@@ -28,19 +23,8 @@ fn send(request: &Request) -> Option<Output> {
     call(request).ok()
 }
 
-/// A server that dies in mid-call is replaced at once, and the next one must hear what that one missed.
 fn call(request: &Request) -> Result<Output> {
-    let mut quick_failures = 0;
-    loop {
-        let link = keeper::connect()?.ok_or_else(|| ErrorKind::NotFound.because("no server is running"))?;
-        let (began, outcome) = (Instant::now(), exchange(link, request));
-        quick_failures = if began.elapsed() < SERVED_A_WHILE { quick_failures + 1 } else { 0 };
-        if quick_failures == MOST_QUICK_FAILURES
-            || !outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Failed)
-        {
-            return outcome;
-        }
-    }
+    exchange(running_server()?, request)
 }
 
 /// Prints the seat's messages for as long as the agent that started it holds its standard input.

@@ -100,10 +100,11 @@ impl Engine {
             return self.change(|model| model.delivered(id, turn));
         }
         pane.write(&typed);
-        let engine = self.clone();
+        let (engine, errand) = (self.clone(), self.errand());
         spawn_local(async move {
             tokio::time::sleep(PAUSE_BEFORE_ENTER).await;
             engine.press_enter(id, turn);
+            drop(errand);
         });
     }
 

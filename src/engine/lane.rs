@@ -30,6 +30,7 @@ pub(super) struct Job {
     pub charter: Charter,
     pub git: Git,
     env: std::rc::Rc<Env>,
+    socket: String,
     _turn: OwnedMutexGuard<()>,
 }
 
@@ -49,6 +50,7 @@ impl Lane {
 
 impl Engine {
     pub(super) async fn job(&self, id: TaskId) -> Job {
+        self.clear_up_after_last_server().await;
         let lock = self.lanes.borrow_mut().entry(id).or_default().clone();
         let _turn = lock.lock_owned().await;
         let task = self.model().tasks[id].clone();
@@ -56,6 +58,7 @@ impl Engine {
         Job {
             git: self.git(task.workspace, &charter.repo),
             env: self.environment(task.workspace),
+            socket: self.socket.to_string_lossy().into(),
             task,
             charter,
             _turn,
@@ -184,6 +187,7 @@ impl Job {
     async fn run(&self, command: &str, checkout: &Path) -> Result<Option<String>> {
         let mut env = Env::clone(&self.env);
         env.extend(variables(&self.task, checkout).map(|(name, value)| (name.into(), value)));
+        env.insert(wire::CHECK_VARIABLE.into(), self.socket.clone());
         let limit = Duration::from_secs(60 * u64::from(self.charter.rules.check_minutes));
         script::run(command, checkout, &env, limit, &self.task.lane.log()).await
     }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
 
-use super::Engine;
+use super::keeper::Memo;
+use super::{Engine, Inheritance};
 use crate::agent::{self, Agent, Invocation, Launch};
 use crate::config::decisions;
 use crate::git::Git;
@@ -34,7 +35,7 @@ const OUTER_VARIABLES: &[&str] = &[
     "OLDPWD",
 ];
 
-/// They live only in memory, since they hold secrets.
+/// They live only in memory, ours and the keeper's, since they hold secrets.
 pub struct Environments {
     of_seats: HashMap<SeatId, Rc<Env>>,
     of_workspaces: HashMap<WorkspaceId, Rc<Env>>,
@@ -78,11 +79,24 @@ impl Engine {
     /// What the engine starts in this workspace gets this environment.
     pub fn set_environment(&self, workspace: WorkspaceId, env: Env) {
         self.learn_secrets(&env);
-        self.environments.borrow_mut().of_workspaces.insert(workspace, cleaned(env));
+        let env = cleaned(env);
+        self.remember(Memo::WorkspaceEnvironment, workspace.0, Some(&*env));
+        self.environments.borrow_mut().of_workspaces.insert(workspace, env);
     }
 
     pub fn set_seat_environment(&self, seat: SeatId, env: Env) {
-        self.environments.borrow_mut().of_seats.insert(seat, cleaned(env));
+        let env = cleaned(env);
+        self.remember(Memo::SeatEnvironment, seat.0, Some(&*env));
+        self.environments.borrow_mut().of_seats.insert(seat, env);
+    }
+
+    pub(super) fn recall_environments(&self, inheritance: &Inheritance) {
+        for (id, env) in inheritance.recall(Memo::WorkspaceEnvironment) {
+            self.set_environment(WorkspaceId(id), env);
+        }
+        for (id, env) in inheritance.recall(Memo::SeatEnvironment) {
+            self.set_seat_environment(SeatId(id), env);
+        }
     }
 
     pub fn environment(&self, workspace: WorkspaceId) -> Rc<Env> {
@@ -102,6 +116,7 @@ impl Engine {
     }
 
     pub(super) fn forget_environment(&self, seat: SeatId) {
+        self.remember(Memo::SeatEnvironment, seat.0, None::<Env>);
         self.environments.borrow_mut().of_seats.remove(&seat);
     }
 
@@ -163,12 +178,14 @@ impl Engine {
         let pane = self.pane(id).filter(|_| agent.converses(&typed));
         let pane = pane.ok_or_else(|| ErrorKind::Refused.because("this starts no conversation in a seat"))?;
         self.learn_secrets(&env);
-        pane.shell_is_replaced.set(pane.pid() == Some(pid));
+        let how = Typed { flags: agent.lasting_flags(&typed), replaced_the_shell: pane.pid() == Some(pid) };
+        pane.shell_is_replaced.set(how.replaced_the_shell);
         pane.draft.forget();
         self.catch_up(id);
         self.change(|model| {
             model.agent_left(id);
-            model.agent_arrived(id, hire(agent));
+            model.agent_arrived(id, Hire { typed: Some(how), ..hire(agent) });
+            pane.folder().into_iter().for_each(|folder| model.moved_to(id, folder));
         });
         let model = self.model();
         let seat = model.seats.get(id).ok_or_else(|| ErrorKind::NotFound.because("that seat is gone"))?;
@@ -177,9 +194,12 @@ impl Engine {
 
     fn launch(&self, seat: &Seat, hired: &Hire, env: Env) -> Launch {
         Launch {
-            seatmux: self.binary.clone(),
+            // Unlike the binary's own path, this one outlasts an upgrade.
+            seatmux: self.paths.shell_support().join("bin/seatmux"),
             support: self.paths.agent_support(),
-            model: hired.model.clone(),
+            // What a typed agent is known to use came from its flags or its own config, and so does again.
+            model: hired.model.clone().filter(|_| hired.typed.is_none()),
+            typed: hired.typed.iter().flat_map(|typed| typed.flags.clone()).collect(),
             effort: hired.effort.clone(),
             permissions: hired.permissions,
             instructions: self.instructions(seat),

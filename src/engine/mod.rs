@@ -8,6 +8,7 @@ mod count;
 mod deliver;
 mod draft;
 mod events;
+mod keeper;
 mod landing;
 mod lane;
 mod launch;
@@ -18,46 +19,44 @@ mod pull;
 mod pulse;
 mod pump;
 mod review;
+mod saving;
 mod script;
 mod secrets;
 mod settings;
 mod sight;
 mod signal;
 mod spending;
+mod succession;
 mod vitals;
 mod watch;
 
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::ops::Deref;
-use std::os::unix::net::UnixListener;
 use std::path::PathBuf;
 use std::rc::{Rc, Weak};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use tokio::sync::{Notify, mpsc};
 use tokio::task::spawn_local;
 
 pub use self::audit::{Audit, Audited};
 pub use self::control::{REACTION_TIME, keys_of, keys_typing};
+pub use self::keeper::{Inheritance, Line};
 pub use self::launch::{hire, is_installed};
 pub use self::pane::Pane;
-pub use self::process::Inheritance;
 pub use self::spending::{Estimate, Grouping, Share, local, midnight};
+pub use self::succession::{ABILITIES_ARGUMENT, Abilities, Parting};
 pub use self::watch::{News, Watcher};
-use crate::keeper::Order;
+use crate::contain;
+use crate::keeper::{Order, Record};
 use crate::model::*;
-use crate::paths::Paths;
+use crate::paths::{Paths, own_binary};
 use crate::store::Store;
-use crate::term::{Colors, Size};
+use crate::term::{Colors, Size, Terminal};
 
-/// Writes a line to the server's log. Unlike `eprintln!`, it survives a full disk.
-#[macro_export]
-macro_rules! log {
-    ($($text:tt)*) => {
-        _ = std::io::Write::write_all(&mut std::io::stderr(), format!("{} {}\n", jiff::Timestamp::now(), format_args!($($text)*)).as_bytes())
-    };
-}
+/// Before a task that has panicked starts again.
+const RESTART_PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub struct Engine(Rc<Parts>);
@@ -67,7 +66,8 @@ pub struct Parts {
     pub store: Store,
     pub signals: signal::Signals,
     socket: PathBuf,
-    binary: PathBuf,
+    pub binary: PathBuf,
+    pub record: Record,
     /// The verbs that a role may use, which its agent is allowed in advance.
     verbs_of: fn(Role) -> Vec<String>,
     model: RefCell<Model>,
@@ -86,7 +86,10 @@ pub struct Parts {
     pulse: pulse::Pulse,
     events: events::Events,
     changed: Notify,
-    stop: Notify,
+    saving: saving::Saving,
+    errands: Cell<usize>,
+    cleared_up: tokio::sync::OnceCell<()>,
+    parting: RefCell<Option<Parting>>,
 }
 
 impl Deref for Engine {
@@ -105,20 +108,21 @@ impl Engine {
     /// Takes up where the last server left off.
     pub fn start(
         paths: Paths,
-        (store, model): (Store, Model),
+        line: &Line,
         inheritance: Inheritance,
         verbs_of: fn(Role) -> Vec<String>,
-    ) -> Result<(Self, UnixListener)> {
-        let (keeper, orders) = mpsc::unbounded_channel();
+    ) -> Result<Self> {
+        let (store, model) = Store::open(&paths)?;
         let engine = Self(Rc::new(Parts {
             socket: paths.socket()?,
-            binary: std::env::current_exe().cannot("find the seatmux binary")?,
+            binary: own_binary()?,
+            record: inheritance.record.clone(),
             settings: settings::Loaded::new(&paths.config_file())?.into(),
             model: model.into(),
             paths,
             store,
             verbs_of,
-            keeper,
+            keeper: line.sender.clone(),
             signals: Default::default(),
             panes: Default::default(),
             environments: Default::default(),
@@ -131,18 +135,31 @@ impl Engine {
             pulse: Default::default(),
             events: Default::default(),
             changed: Notify::new(),
-            stop: Notify::new(),
+            saving: Default::default(),
+            errands: Default::default(),
+            cleared_up: Default::default(),
+            parting: Default::default(),
         }));
         engine.prepare_shells();
-        engine.take_over(inheritance.seats);
+        engine.take_over(inheritance);
         engine.recall_secrets();
-        spawn_local(engine.clone().serve_keeper(inheritance.link, orders));
-        spawn_local(engine.clone().beat());
-        spawn_local(engine.clone().watch_vitals());
-        spawn_local(engine.clone().watch_for_overlap());
-        spawn_local(engine.clone().follow_config());
-        spawn_local(engine.clone().renew_daily());
-        Ok((engine, inheritance.listener))
+        engine.keep_running(Self::watch_vitals);
+        engine.keep_running(Self::keep_saving);
+        engine.keep_running(Self::beat);
+        engine.keep_running(Self::watch_for_overlap);
+        engine.keep_running(Self::follow_config);
+        engine.keep_running(Self::renew_daily);
+        Ok(engine)
+    }
+
+    /// Starts a task, and starts it again whenever it has panicked.
+    pub fn keep_running<Work: Future<Output = ()> + 'static>(&self, task: fn(Self) -> Work) {
+        let engine = self.clone();
+        spawn_local(async move {
+            while contain::future(task(engine.clone())).await.is_err() {
+                tokio::time::sleep(RESTART_PAUSE).await;
+            }
+        });
     }
 
     /// Never hold it across an await or a [`Engine::change`].
@@ -156,7 +173,10 @@ impl Engine {
 
     /// Applies an event to the model. Its effects run once the change is saved.
     pub fn change<T>(&self, event: impl FnOnce(&mut Model) -> T) -> T {
-        let (outcome, Change { rows, ledger, effects, rearranged }) = self.model.borrow_mut().step(now(), event);
+        let mut model = self.model.borrow_mut();
+        let stepped = contain::call(move || model.step(now(), event));
+        // Half a step must never be saved. The next server begins from the last whole one.
+        let (outcome, Change { rows, ledger, effects, rearranged }) = stepped.unwrap_or_else(|_| std::process::exit(1));
         if rows.is_empty() && ledger.is_empty() && effects.is_empty() {
             return outcome;
         }
@@ -165,11 +185,8 @@ impl Engine {
         self.commits.update(|count| count + 1);
         let (commit, engine) = (self.store.commit(rows, ledger), self.clone());
         spawn_local(async move {
-            // On a full disk the crew must still be able to go on, and to stop.
-            if let Err(error) = commit.await {
-                log!("{error}");
-            }
-            effects.into_iter().for_each(|effect| engine.run(effect));
+            commit.await.unwrap_or_else(|error| engine.save_failed(error));
+            effects.into_iter().for_each(|effect| _ = contain::call(|| engine.run(effect)));
             engine.commits.update(|count| count - 1);
             engine.changed.notify_waiters();
         });
@@ -212,8 +229,11 @@ impl Engine {
         let limit = self.settings().config.history_limit();
         for (seat, (cols, rows)) in self.model().workspaces[workspace].canvas.pty_sizes() {
             let size = Size { cols, rows };
-            let new = || Rc::new(Pane::new(size, limit, self.colors.borrow().clone()));
-            self.panes.borrow_mut().entry(seat).or_insert_with(new).resize(size);
+            let terminal = || self.saved_terminal(seat, limit).unwrap_or_else(|| Terminal::new(size, limit));
+            let new = || Rc::new(Pane::new(terminal(), self.colors.borrow().clone()));
+            if self.panes.borrow_mut().entry(seat).or_insert_with(new).resize(size) {
+                self.saving.touch(seat);
+            }
         }
     }
 
@@ -247,13 +267,5 @@ impl Engine {
         let is_gone = |seat| self.pane(seat).is_none() && !self.endings.borrow().contains(&seat);
         self.until(|model| seats.iter().all(|&seat| is_gone(seat) || model.seats.get(seat).is_some()).then_some(()))
             .await;
-    }
-
-    pub fn stop(&self) {
-        self.stop.notify_one();
-    }
-
-    pub async fn stopped(&self) {
-        self.stop.notified().await;
     }
 }

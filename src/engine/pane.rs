@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use rustix::io::Errno;
-use rustix::termios::{Winsize, tcgetpgrp, tcsetwinsize};
+use rustix::termios::{LocalModes, Winsize, tcgetattr, tcgetpgrp, tcsetwinsize};
 use tokio::io::unix::AsyncFd;
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
@@ -16,9 +16,10 @@ use tokio::task::AbortHandle;
 use super::count::Counter;
 use super::deliver::Deliveries;
 use super::draft::Draft;
+use super::saving::Journal;
 use super::sight::Lookout;
 use crate::system;
-use crate::term::{Colors, HistoryLimit, Size, Terminal};
+use crate::term::{Colors, Size, Terminal};
 
 /// Input for a program that never reads is dropped past this, so that it blocks nobody.
 const MOST_UNREAD_INPUT: usize = 16 << 20;
@@ -40,6 +41,7 @@ pub struct Pane {
     /// The last job that was asked about, and its name.
     named_job: RefCell<Option<(u32, String)>>,
     pub(super) counter: Counter,
+    pub(super) journal: RefCell<Journal>,
     pub(super) lookout: Lookout,
 }
 
@@ -56,8 +58,7 @@ impl Drop for Process {
 }
 
 impl Pane {
-    pub(super) fn new(size: Size, limit: HistoryLimit, colors: Colors) -> Self {
-        let mut terminal = Terminal::new(size, limit);
+    pub(super) fn new(mut terminal: Terminal, colors: Colors) -> Self {
         terminal.set_colors(colors);
         Self {
             terminal: terminal.into(),
@@ -72,6 +73,7 @@ impl Pane {
             announced_folder: None.into(),
             named_job: None.into(),
             counter: Counter::default(),
+            journal: Default::default(),
             lookout: Lookout::default(),
         }
     }
@@ -84,7 +86,7 @@ impl Pane {
         self.process.borrow().as_ref().map(|process| process.pid)
     }
 
-    fn foreground(&self) -> Option<u32> {
+    pub(super) fn foreground(&self) -> Option<u32> {
         let group = tcgetpgrp(self.process.borrow().as_ref()?.pty.as_fd()).ok()?;
         Some(group.as_raw_pid().unsigned_abs())
     }
@@ -112,15 +114,28 @@ impl Pane {
             .or(of_process)
     }
 
-    pub(super) fn resize(&self, size: Size) {
-        if self.terminal().size() != size {
+    /// Its program takes each key as it comes, and so most likely draws the screen itself.
+    pub(super) fn reads_keys(&self) -> bool {
+        let modes = self.process.borrow().as_ref().and_then(|process| tcgetattr(&*process.pty).ok());
+        modes.is_some_and(|modes| !modes.local_modes.contains(LocalModes::ICANON))
+    }
+
+    /// Says whether that is another size.
+    pub(super) fn resize(&self, size: Size) -> bool {
+        let is_new = self.terminal().size() != size;
+        if is_new {
             self.terminal.borrow_mut().resize(size);
+            self.journal.borrow_mut().give_up();
             self.tell_size();
         }
+        is_new
     }
 
     pub(super) fn tell_size(&self) {
-        let Size { cols, rows } = self.terminal().size();
+        self.tell(self.terminal().size());
+    }
+
+    pub(super) fn tell(&self, Size { cols, rows }: Size) {
         if let Some(process) = &*self.process.borrow() {
             _ = tcsetwinsize(&*process.pty, Winsize { ws_row: rows, ws_col: cols, ws_xpixel: 0, ws_ypixel: 0 });
         }

@@ -71,6 +71,7 @@ impl Engine {
             match rustix::io::retry_on_intr(|| rustix::io::read(pty, &mut *buffer)) {
                 Ok(count @ 1..) => {
                     pane.terminal.borrow_mut().feed(&buffer[..count]);
+                    pane.journal.borrow_mut().add(&buffer[..count]);
                     Some(count)
                 }
                 Err(Errno::AGAIN) => Some(0),
@@ -90,6 +91,7 @@ impl Engine {
             pane.last_output.set(now);
         }
         self.pulse.stir(seat);
+        self.save_soon(seat, pane);
         self.announce_output(seat);
         let events = pane.terminal.borrow_mut().take_events();
         for event in events {

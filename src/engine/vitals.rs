@@ -39,6 +39,8 @@ impl Engine {
         let disk = space
             .filter(|space| is_short(*space, 2 * GB))
             .map(|(free, _)| self.model().disk_shortage(&gigabytes(free), |lane| lane.exists()));
+        let failure = self.saving.failure.borrow().clone();
+        let disk = failure.map(|error| format!("the seats go on, but nothing is being saved: {error}")).or(disk);
         let memory = system::memory().filter(|memory| is_short(*memory, GB));
         let memory = memory.map(|(free, _)| {
             format!("memory is nearly full, with {} left. `seatmux park SEAT` frees an idle agent's", gigabytes(free))

@@ -1,133 +1,197 @@
 //! The keeper: it holds the socket and every PTY, and restarts the server, so a crash takes no agent with it.
 //! It touches no output and knows no rules, and so it rarely has to change.
 
+mod door;
 mod protocol;
 mod reach;
 mod seats;
 
-use std::fs::{File, TryLockError};
+use std::collections::BTreeMap;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::net::{UnixListener, UnixStream};
-use std::path::Path;
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use rustix::process::{WaitOptions, WaitStatus};
+use rustix::process::WaitOptions;
+use serde_json::Value;
 use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::time::timeout;
 
-pub use self::protocol::{News, Order, Start};
+use self::door::Door;
+pub use self::protocol::{GENERATION, News, Order, Record, Start};
 pub use self::reach::{connect, connect_or_start};
 use self::seats::Seats;
-use crate::model::{Context, ErrorKind, Result};
-use crate::paths::{Paths, make_private};
-use crate::wire::{AsyncLink, Link};
+use crate::log;
+use crate::model::{Context, Error, ErrorKind, Exit, Result};
+use crate::paths::{Paths, make_private, own_binary};
+use crate::wire::{AsyncLink, Link, Output, Request, Response, VERSION};
 
 /// The first argument of the two processes that seatmux starts for itself.
 pub const KEEPER_ARGUMENT: &str = "--keeper";
 pub const SERVER_ARGUMENT: &str = "--server";
 
-const LOCK_WAIT: Duration = Duration::from_secs(10);
-const FIRST_PAUSE: Duration = Duration::from_millis(20);
+const FIRST_PAUSE: Duration = Duration::from_millis(10);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+/// A caller can wait this long for the next server. Through a longer pause, the keeper tells it what is wrong.
+const SHORT_PAUSE: Duration = Duration::from_millis(320);
 /// A server that ran this long did not crash on starting, so the pauses begin again.
 const SOUND_RUN: Duration = Duration::from_secs(2);
+const KILLED: Exit = Exit::Signal(rustix::process::Signal::KILL.as_raw());
 
 /// Whoever starts the keeper reads its standard error, which closes once the socket listens.
 pub fn run(paths: &Paths) -> Result<()> {
     rustix::process::setsid().cannot("leave the terminal's session")?;
     make_private(&paths.data)?;
-    let socket = paths.socket()?;
-    let Some(_lock) = take_lock(paths, &socket)? else { return Ok(()) };
-    _ = std::fs::remove_file(&socket);
-    let listener = UnixListener::bind(&socket).cannot(format!("listen on {}", socket.display()))?;
-    let binary = std::env::current_exe().cannot("find the seatmux binary")?;
-    let log = File::options().create(true).append(true).open(paths.log()).cannot("open the log")?;
-    rustix::stdio::dup2_stderr(&log).cannot("open the log")?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().cannot("start the keeper")?;
-    let ended = runtime.block_on(keep(&listener, &binary)).cannot("keep the seats");
-    _ = std::fs::remove_file(&socket);
-    ended
-}
-
-/// `None` if another keeper serves. One that is starting or stopping is waited for.
-fn take_lock(paths: &Paths, socket: &Path) -> Result<Option<File>> {
-    let lock = File::create(paths.lock()).cannot(format!("open {}", paths.lock().display()))?;
-    let began = Instant::now();
-    while began.elapsed() < LOCK_WAIT {
-        match lock.try_lock() {
-            Ok(()) => return Ok(Some(lock)),
-            Err(TryLockError::Error(cause)) => return Err(cause).cannot("lock the data folder"),
-            Err(TryLockError::WouldBlock) if UnixStream::connect(socket).is_ok() => return Ok(None),
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
-        }
-    }
-    Err(ErrorKind::Failed.because(format!("another seatmux holds {} and does not answer", paths.lock().display())))
-}
-
-async fn keep(listener: &UnixListener, binary: &Path) -> io::Result<()> {
-    let mut keeper = Keeper { seats: Seats::default(), children: signal(SignalKind::child())? };
-    let mut pause = FIRST_PAUSE;
-    loop {
-        let began = Instant::now();
-        let cause = match keeper.run_server(listener, binary).await {
-            Ok(status) if status.exit_status() == Some(0) => return Ok(()),
-            Ok(status) => seats::exit_of(status).to_string(),
-            Err(cause) => cause.to_string(),
-        };
-        pause = if began.elapsed() > SOUND_RUN { FIRST_PAUSE } else { LONGEST_PAUSE.min(pause * 2) };
-        if pause == LONGEST_PAUSE && keeper.seats.is_empty() {
-            return Err(io::Error::other(format!("the server keeps failing: {cause}")));
-        }
-        // Unlike `eprintln!`, this survives a full disk.
-        _ = io::Write::write_fmt(
-            &mut io::stderr(),
-            format_args!("the server ended ({cause}); restarting in {pause:?}\n"),
-        );
-        tokio::time::sleep(pause).await;
-    }
+    runtime.block_on(async {
+        let [children, knocks] = [SignalKind::child(), SignalKind::user_defined1()].map(signal);
+        let (children, knocks) = (children.cannot("catch signals")?, knocks.cannot("catch signals")?);
+        let Some(door) = Door::open(paths)? else { return Ok(()) };
+        let (binary, pid) = (own_binary()?, std::process::id());
+        log::open(&paths.log()).cannot("open the log")?;
+        let record = Record { pid, version: VERSION.into(), generation: GENERATION, ..Record::default() };
+        let (seats, memory) = Default::default();
+        Keeper { door, seats, memory, record, binary, successor: None, children, knocks }.keep(paths).await
+    })
 }
 
 struct Keeper {
+    door: Door,
     seats: Seats,
+    memory: BTreeMap<String, Value>,
+    record: Record,
+    binary: PathBuf,
+    successor: Option<PathBuf>,
     children: Signal,
+    /// From a caller that has found the lock held and no socket.
+    knocks: Signal,
 }
 
 impl Keeper {
-    /// Starts a server and serves it until it ends.
-    async fn run_server(&mut self, listener: &UnixListener, binary: &Path) -> io::Result<WaitStatus> {
-        let (ours, theirs) = UnixStream::pair()?;
-        let mut link = Link::new(ours).into_async()?;
-        let server = Command::new(binary).arg(SERVER_ARGUMENT).stdin(OwnedFd::from(theirs)).spawn()?.id();
-        let mut is_listening = self.greet(&mut link, listener).await.is_ok();
+    async fn keep(mut self, paths: &Paths) -> Result<()> {
+        let (mut pause, mut predecessor) = (FIRST_PAUSE, None);
         loop {
-            tokio::select! {
-                order = link.receive(), if is_listening => is_listening = match order {
-                    Ok(order) => self.seats.obey(order, &mut link).await.is_ok(),
-                    Err(_) => false,
-                },
-                _ = self.children.recv() => {
-                    let mut ended = None;
-                    while let Ok(Some((pid, status))) = rustix::process::wait(WaitOptions::NOHANG) {
-                        let pid = pid.as_raw_pid().unsigned_abs();
-                        if pid == server {
-                            ended = Some(status);
-                        } else if let Some(news) = self.seats.exited(pid, status) {
-                            // If this server misses it, the next one is told.
-                            _ = link.send(&news, None).await;
-                        }
-                    }
-                    if let Some(status) = ended {
-                        return Ok(status);
-                    }
+            let began = Instant::now();
+            let exit = self.run_server().await;
+            let exit = exit.unwrap_or_else(|cause| Exit::Lost(format!("{}: {cause}", self.binary.display())));
+            let was_sound = began.elapsed() > SOUND_RUN;
+            self.record.restarts += 1;
+            if !exit.is_success() {
+                let ended = || ErrorKind::Failed.because(format!("the server ended ({exit})"));
+                let failure = self.record.last_failure.get_or_insert_with(ended).clone();
+                // An upgrade that does not start is taken back.
+                if let Some(binary) = predecessor.take().filter(|_| !was_sound && exit != KILLED) {
+                    self.binary = binary;
                 }
+                let longest = if exit == KILLED { SHORT_PAUSE } else { LONGEST_PAUSE };
+                pause = if was_sound { FIRST_PAUSE } else { longest.min(pause * 2) };
+                log!("{failure}; starting another in {pause:?}");
+                let is_hopeless =
+                    self.seats.is_empty() && (pause == LONGEST_PAUSE || failure.kind != ErrorKind::Failed);
+                if pause > SHORT_PAUSE || is_hopeless {
+                    let failure = Error { hint: failure.hint.or_else(|| Some(what_to_try(paths))), ..failure };
+                    _ = timeout(pause.max(SOUND_RUN), self.stand_in(&failure, is_hopeless)).await;
+                } else {
+                    tokio::time::sleep(pause).await;
+                }
+                if is_hopeless && self.successor.is_none() {
+                    return Ok(());
+                }
+            } else if self.successor.is_none() {
+                return Ok(());
+            }
+            if let Some(successor) = self.successor.take() {
+                predecessor = Some(std::mem::replace(&mut self.binary, successor));
             }
         }
     }
 
-    async fn greet(&self, link: &mut AsyncLink, listener: &UnixListener) -> io::Result<()> {
-        link.send(&News::Socket, Some(listener.as_fd())).await?;
+    /// Starts a server and serves it until it ends.
+    async fn run_server(&mut self) -> io::Result<Exit> {
+        let record = Record { last_failure: self.record.last_failure.take(), ..self.record.clone() };
+        let (ours, theirs) = UnixStream::pair()?;
+        let mut link = Link::new(ours).into_async()?;
+        let server = Command::new(&self.binary).arg(SERVER_ARGUMENT).stdin(OwnedFd::from(theirs)).spawn()?.id();
+        // Whatever this server does not hear, the next one is told.
+        _ = self.greet(&mut link, record).await;
+        let mut is_listening = true;
+        loop {
+            tokio::select! {
+                // A server's last orders come before its end.
+                biased;
+                order = link.receive_known(), if is_listening => match order {
+                    Ok(order) => _ = self.obey(order, &mut link).await,
+                    Err(_) => is_listening = false,
+                },
+                _ = self.children.recv() => if let Some(exit) = self.reap(server, &mut link).await {
+                    return Ok(exit);
+                },
+                _ = self.knocks.recv() => match self.door.mend() {
+                    Ok(true) => _ = link.send(&News::Socket, Some(self.door.listener.as_fd())).await,
+                    Ok(false) => {}
+                    Err(cause) => log!("cannot make the socket anew: {cause}"),
+                },
+            }
+        }
+    }
+
+    async fn greet(&mut self, link: &mut AsyncLink, record: Record) -> io::Result<()> {
+        link.send(&News::Hello(record), None).await?;
+        link.send(&News::Socket, Some(self.door.listener.as_fd())).await?;
+        for (key, value) in &self.memory {
+            link.send(&News::Remembered { key: key.clone(), value: value.clone() }, None).await?;
+        }
         self.seats.lend_all(link).await?;
         link.send(&News::Ready, None).await
     }
+
+    async fn obey(&mut self, order: Order, link: &mut AsyncLink) -> io::Result<()> {
+        match order {
+            Order::Start(start) => self.seats.start(&start, link).await?,
+            Order::Release { pid } => self.seats.release(pid),
+            Order::Remember { key, value: Value::Null } => drop(self.memory.remove(&key)),
+            Order::Remember { key, value } => drop(self.memory.insert(key, value)),
+            Order::Upgrade { binary } => self.successor = Some(binary),
+            Order::Failing(error) => self.record.last_failure = Some(error),
+        }
+        Ok(())
+    }
+
+    /// Collects every child that has ended, and returns the server's exit if it is among them.
+    async fn reap(&mut self, server: u32, link: &mut AsyncLink) -> Option<Exit> {
+        let mut ended = None;
+        while let Ok(Some((pid, status))) = rustix::process::wait(WaitOptions::NOHANG) {
+            let (pid, exit) = (pid.as_raw_pid().unsigned_abs(), seats::exit_of(status));
+            if pid == server {
+                ended = Some(exit);
+            } else if let Some(news) = self.seats.exited(pid, exit) {
+                _ = link.send(&news, None).await;
+            }
+        }
+        ended
+    }
+
+    /// Tells callers why there is no server, until one of them offers another binary.
+    async fn stand_in(&mut self, failure: &Error, only_once: bool) -> io::Result<()> {
+        let listener = tokio::net::UnixListener::from_std(self.door.listener.try_clone()?)?;
+        loop {
+            let Ok(mut link) = AsyncLink::of_caller(listener.accept().await?.0) else { continue };
+            let Ok(Ok(Request { verb, args, origin, .. })) = timeout(SHORT_PAUSE, link.receive()).await else {
+                continue;
+            };
+            let offered = args.get("binary").and_then(Value::as_str).filter(|_| verb == "server upgrade");
+            self.successor = offered.map(|binary| origin.cwd.join(binary));
+            let tried = offered.map(|binary| Output { text: format!("starting {binary}"), status: 0 });
+            _ = link.send(&Response::Done(tried.ok_or_else(|| failure.clone())), None).await;
+            if only_once || self.successor.is_some() {
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn what_to_try(paths: &Paths) -> String {
+    format!("the seats still run; see {}, or try this binary with `seatmux server upgrade`", paths.log().display())
 }

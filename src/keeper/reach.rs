@@ -2,19 +2,27 @@
 
 use std::io::Read;
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
-use super::KEEPER_ARGUMENT;
+use rustix::process::Signal;
+
+use super::{KEEPER_ARGUMENT, door};
 use crate::config::Settings;
 use crate::model::{Context, ErrorKind, Result};
-use crate::paths::Paths;
+use crate::paths::{Paths, own_binary};
 use crate::wire::{self, Link};
+
+const LOOK_EVERY: Duration = Duration::from_millis(2);
+const LOOKS_BEFORE_KNOCK: u32 = 150;
+const LOOKS: u32 = 1000;
 
 /// `None` if no server runs.
 pub fn connect() -> Result<Option<Link>> {
     let of_this_seat = std::env::var_os(wire::SOCKET_VARIABLE).filter(|socket| !socket.is_empty());
     let socket = of_this_seat.map_or_else(|| Paths::find()?.socket(), |socket| Ok(socket.into()))?;
-    match UnixStream::connect(&socket) {
+    match UnixStream::connect(&socket).or_else(|cause| knock(&socket).ok_or(cause)) {
         Ok(stream) => Ok(Some(Link::new(stream))),
         Err(cause) if matches!(cause.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::ConnectionRefused) => {
             Ok(None)
@@ -26,6 +34,24 @@ pub fn connect() -> Result<Option<Link>> {
     }
 }
 
+/// If a keeper runs though its socket does not answer, has it make a new one.
+fn knock(socket: &Path) -> Option<UnixStream> {
+    let paths = Paths::find().ok().filter(|paths| paths.socket().is_ok_and(|own| own == socket))?;
+    for look in 1..=LOOKS {
+        let keeper = door::holder(&paths)?;
+        // One that is starting or stopping needs only a moment.
+        if look == LOOKS_BEFORE_KNOCK {
+            rustix::process::kill_process(keeper, Signal::USR1).ok()?;
+        }
+        std::thread::sleep(LOOK_EVERY);
+        match UnixStream::connect(socket) {
+            Err(cause) if cause.kind() != std::io::ErrorKind::PermissionDenied => {}
+            outcome => return outcome.ok(),
+        }
+    }
+    None
+}
+
 pub fn connect_or_start() -> Result<Link> {
     if let Some(link) = connect()? {
         return Ok(link);
@@ -35,7 +61,7 @@ pub fn connect_or_start() -> Result<Link> {
     let mut env = wire::own_env();
     crate::agent::scrub(&mut env);
     env.retain(|name, _| !wire::SEAT_VARIABLES.contains(&name.as_str()));
-    let mut keeper = Command::new(std::env::current_exe().cannot("find the seatmux binary")?);
+    let mut keeper = Command::new(own_binary()?);
     keeper.arg(KEEPER_ARGUMENT).current_dir("/").env_clear().envs(env);
     let keeper = keeper.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
     let mut complaint = String::new();

@@ -8,7 +8,7 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use portable_pty::{CommandBuilder, PtySize};
 use rustix::process::WaitStatus;
 
-use super::{News, Order, Start};
+use super::{News, Start};
 use crate::model::{Exit, SeatId};
 use crate::wire::AsyncLink;
 
@@ -28,20 +28,18 @@ impl Seats {
         self.0.is_empty()
     }
 
-    pub async fn obey(&mut self, order: Order, link: &mut AsyncLink) -> io::Result<()> {
-        match order {
-            Order::Release { pid } => {
-                self.0.remove(&pid);
-                Ok(())
+    pub async fn start(&mut self, start: &Start, link: &mut AsyncLink) -> io::Result<()> {
+        match spawn(start) {
+            Ok((pid, pty)) => {
+                self.0.insert(pid, Held { seat: start.seat, pty, exit: None });
+                link.send(&News::Held { seat: start.seat, pid }, Some(self.0[&pid].pty.as_fd())).await
             }
-            Order::Start(start) => match spawn(&start) {
-                Ok((pid, pty)) => {
-                    self.0.insert(pid, Held { seat: start.seat, pty, exit: None });
-                    link.send(&News::Held { seat: start.seat, pid }, Some(self.0[&pid].pty.as_fd())).await
-                }
-                Err(cause) => link.send(&News::NotStarted { seat: start.seat, cause: cause.to_string() }, None).await,
-            },
+            Err(cause) => link.send(&News::NotStarted { seat: start.seat, cause: cause.to_string() }, None).await,
         }
+    }
+
+    pub fn release(&mut self, pid: u32) {
+        self.0.remove(&pid);
     }
 
     pub async fn lend_all(&self, link: &mut AsyncLink) -> io::Result<()> {
@@ -54,9 +52,9 @@ impl Seats {
         Ok(())
     }
 
-    pub fn exited(&mut self, pid: u32, status: WaitStatus) -> Option<News> {
+    pub fn exited(&mut self, pid: u32, exit: Exit) -> Option<News> {
         let held = self.0.get_mut(&pid)?;
-        Some(News::Exited { seat: held.seat, pid, exit: held.exit.insert(exit_of(status)).clone() })
+        Some(News::Exited { seat: held.seat, pid, exit: held.exit.insert(exit).clone() })
     }
 }
 

@@ -29,7 +29,7 @@ impl Model {
     }
 
     /// All that a builder who knows nothing yet must be told.
-    fn opening(&self, task: &Task, news: &str) -> String {
+    pub(super) fn opening(&self, task: &Task, news: &str) -> String {
         let is_earlier =
             |other: &&Task| other.workspace == task.workspace && task.contract.after.contains(other.planned_name());
         let reports = self.tasks.iter().filter(is_earlier).filter_map(brief::report);

@@ -155,27 +155,4 @@ impl Model {
             text: text.into(),
         });
     }
-
-    /// Takes up, in a new server, whatever the last one left unfinished. `held` are the seats that the keeper has.
-    pub fn recover(&mut self, held: &[(SeatId, u32)]) {
-        for seat in self.seats.iter().map(|seat| seat.id).collect::<Vec<_>>() {
-            match (held.iter().find(|(id, _)| *id == seat), &self.seats[seat]) {
-                (Some(&(_, pid)), _) => self.started(seat, pid),
-                (None, Seat { exit: Some(_), .. }) => {}
-                (None, Seat { program: Program::Shell, .. }) => self.restart_shell(seat),
-                (None, _) => self.exited(seat, Exit::Lost("the keeper stopped".into())),
-            }
-            self.recover_turn(seat);
-            self.distrust_dialog(seat);
-            self.go_on_parking(seat);
-        }
-        for &(seat, pid) in held.iter().filter(|(seat, _)| self.seats.get(*seat).is_none()) {
-            self.effects.push(Effect::End { seat, pid: Some(pid), how: Ending::Everything });
-        }
-        for question in self.questions.iter().map(|question| question.id).collect::<Vec<_>>() {
-            self.asker_left(question);
-        }
-        self.resume_lanes();
-        self.patrol();
-    }
 }

@@ -255,6 +255,7 @@ impl Model {
         if let Some(seat) = self.seats.get(id).filter(|seat| seat.exit.is_none()) {
             return Err(ErrorKind::Refused.because(format!("{} is still running", seat.name)));
         }
+        let prompt = prompt.or_else(|| self.word_on_return(id));
         if let Some(mut seat) = self.former.remove(id) {
             seat.name = self.free_seat_name(seat.workspace, &seat.name);
             self.join(seat);

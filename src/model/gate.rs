@@ -147,6 +147,8 @@ impl Model {
         };
         let is_judging = task.stage == Stage::Verifying && task.lane.verifier == Some(id);
         match (seat.role, &seat.exit) {
+            // Its lane stands as it is until a person resumes it.
+            (_, Some(Exit::CutOff)) if !task.has_ended() => {}
             (Role::Planner, _) => self.watch_planner(task.id, id),
             (Role::Builder, _) if task.lane.builder == Some(id) => self.watch_builder(task.id, id),
             (Role::Verifier, Some(exit)) if is_judging => {

@@ -111,6 +111,9 @@ impl Model {
         }
         let task = seat.task.map(|task| &self.tasks[task]);
         let (kind, text) = match seat.trouble() {
+            _ if seat.is_cut_off() => {
+                (Need::Failed, format!("{}; `seatmux resume --all` brings it back", Exit::CutOff))
+            }
             // The lane's own item speaks for a builder or verifier that has gone.
             _ if seat.agent.is_none() || seat.exit.is_some() && task.is_some() => return None,
             _ if seat.is_held_up() => return None,

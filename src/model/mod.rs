@@ -28,6 +28,7 @@ mod notice;
 mod park;
 mod project;
 mod pull;
+mod recovery;
 mod review;
 mod role;
 mod schedule;

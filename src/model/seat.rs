@@ -62,6 +62,16 @@ pub struct Hire {
     pub permissions: Permissions,
     /// It reports its own status, so silence does not mean that it is ready.
     pub reports: bool,
+    pub typed: Option<Typed>,
+}
+
+/// How a person started an agent from a shell.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Typed {
+    /// Those that a resume repeats.
+    pub flags: Vec<String>,
+    /// With `exec`.
+    pub replaced_the_shell: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -70,6 +80,8 @@ pub enum Exit {
     Signal(i32),
     /// It never started, or nobody saw it end.
     Lost(String),
+    /// The machine or the keeper stopped under its agent.
+    CutOff,
     Parked,
 }
 
@@ -85,6 +97,7 @@ impl Display for Exit {
             Self::Code(code) => write!(f, "exit status {code}"),
             Self::Signal(signal) => write!(f, "killed by signal {signal}"),
             Self::Parked => f.write_str("parked until its next message"),
+            Self::CutOff => f.write_str("cut off by a restart"),
             Self::Lost(why) => f.write_str(why),
         }
     }

@@ -4,21 +4,21 @@ mod client;
 mod request;
 mod stream;
 
-use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
-use rustix::process::{Resource, Rlimit, getrlimit, getuid, setrlimit};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::UnixListener;
+use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::{LocalSet, spawn_local};
 
-use crate::engine::{Engine, Inheritance};
-use crate::model::{Context, Error, Result, Role};
+use crate::engine::{Engine, Line, Parting};
+use crate::keeper::Order;
+use crate::model::{Context, ErrorKind, Result, Role};
 use crate::paths::Paths;
-use crate::store::Store;
 use crate::ui::Clients;
-use crate::wire::{AsyncLink, Link, Request, Response};
+use crate::wire::AsyncLink;
 use crate::{log, verb};
 
 /// Time for the last replies to leave.
@@ -26,60 +26,91 @@ const FAREWELL: Duration = Duration::from_millis(20);
 /// Accepting fails at once while descriptors are short, so it pauses.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
-/// Standard input is the link to the keeper, which starts another server unless this one returns `Ok`.
+/// Standard input is the line to the keeper, which starts another server unless this one was told to stop.
 pub fn run(paths: Paths) -> Result<()> {
+    std::panic::set_hook(Box::new(|panic| log!("{panic}")));
     let most_files = getrlimit(Resource::Nofile).maximum;
     _ = setrlimit(
         Resource::Nofile,
         Rlimit { current: Some(most_files.unwrap_or(u64::MAX).min(10_240)), maximum: most_files },
     );
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().cannot("start the server")?;
+    let (mut line, inheritance, listener) = runtime.block_on(Line::open()).cannot("reach the keeper")?;
     let tasks = LocalSet::new();
-    let outcome = tasks.block_on(&runtime, serve(paths));
-    // Dropping the tasks ends any check that still runs.
-    runtime.block_on(async { drop(tasks) });
+    let served = tasks.block_on(&runtime, async {
+        let verbs_of = |role: Role| verb::offered_to(Some(role)).map(|verb| verb.name.into()).collect();
+        let engine = Engine::start(paths, &line, inheritance, verbs_of)?;
+        serve(&engine, &mut line, listener).await.map(|parting| (engine, parting))
+    });
+    // From here on no task runs, so nothing changes.
+    let outcome = runtime.block_on(async {
+        let outcome = leave(served).await;
+        let last_word = match outcome.clone() {
+            Ok(successor) => successor.map(|binary| Order::Upgrade { binary }),
+            Err(error) => Some(Order::Failing(error)),
+        };
+        _ = line.close(last_word).await;
+        // Dropping the tasks ends any check that still runs.
+        drop(tasks);
+        outcome.map(drop)
+    });
     runtime.shutdown_background();
     outcome
 }
 
-async fn serve(paths: Paths) -> Result<()> {
-    let keeper = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned().cannot("reach the keeper")?);
-    let inheritance = Inheritance::receive(Link::new(keeper).into_async().cannot("reach the keeper")?)
-        .await
-        .cannot("reach the keeper")?;
-    let stored = match Store::open(&paths.database()) {
-        Ok(stored) => stored,
-        Err(error) => return refuse(inheritance, error),
-    };
-    let verbs_of = |role: Role| verb::offered_to(Some(role)).map(|verb| verb.name.into()).collect();
-    let (engine, listener) = Engine::start(paths, stored, inheritance, verbs_of)?;
-    listener.set_nonblocking(true).cannot("listen")?;
-    let accepting = spawn_local(accept(engine.clone(), UnixListener::from_std(listener).cannot("listen")?));
-    spawn_local(verb::run_board(engine.clone()));
-    engine.stopped().await;
-    accepting.abort();
-    // So that the next verb starts a new server, and does not queue for this one.
-    _ = std::fs::remove_file(engine.paths.socket()?);
-    tokio::time::sleep(FAREWELL).await;
-    Ok(())
-}
-
-/// Tells the first caller why there can be no server. The keeper tries again only if it has seats to keep.
-fn refuse(inheritance: Inheritance, error: Error) -> Result<()> {
-    inheritance.listener.set_nonblocking(false).cannot("listen")?;
-    let mut link = Link::new(inheritance.listener.accept().cannot("listen")?.0);
-    _ = link.receive::<Request>().and_then(|_| link.send(&Response::Done(Err(error.clone())), None));
-    if inheritance.has_seats() { Err(error) } else { Ok(()) }
-}
-
-async fn accept(engine: Engine, listener: UnixListener) {
+async fn serve(engine: &Engine, line: &mut Line, listener: std::os::unix::net::UnixListener) -> Result<Parting> {
     let clients = Rc::new(Clients::default());
+    let listen = |listener| {
+        UnixListener::from_std(listener).map(|listener| spawn_local(accept(engine.clone(), clients.clone(), listener)))
+    };
+    let mut accepting = listen(listener).cannot("listen")?;
+    let mut terminated = signal(SignalKind::terminate()).cannot("catch signals")?;
+    engine.keep_running(verb::run_board);
+    let parting = loop {
+        tokio::select! {
+            parting = engine.parting() => break parting,
+            _ = terminated.recv() => break Parting::Interrupted,
+            mended = line.serve(engine) => match mended {
+                Ok(listener) => std::mem::replace(&mut accepting, listen(listener).cannot("listen")?).abort(),
+                Err(cause) => {
+                    log!("the keeper is gone: {cause}");
+                    return Ok(Parting::Interrupted);
+                }
+            },
+        }
+    };
+    // Callers now wait in the socket's queue for the next server.
+    accepting.abort();
+    if let Parting::Stop = parting {
+        // There will be none, so the next verb must start one.
+        _ = std::fs::remove_file(engine.paths.socket()?);
+    }
+    let wind_down = async {
+        tokio::time::sleep(FAREWELL).await;
+        engine.wind_down().await;
+    };
+    tokio::select! {
+        () = wind_down => {}
+        _ = line.serve(engine) => {}
+    }
+    Ok(parting)
+}
+
+/// Returns the binary of the next server, if this one chose it.
+async fn leave(served: Result<(Engine, Parting)>) -> Result<Option<PathBuf>> {
+    let (engine, parting) = served?;
+    engine.bequeath().await.unwrap_or_else(|error| log!("{error}"));
+    match parting {
+        Parting::Stop => Ok(None),
+        Parting::Upgrade(binary) => Ok(Some(binary)),
+        Parting::Interrupted => Err(ErrorKind::Failed.because("the server was interrupted")),
+    }
+}
+
+async fn accept(engine: Engine, clients: Rc<Clients>, listener: UnixListener) {
     loop {
-        match listener.accept().await {
-            Ok((socket, _)) if socket.peer_cred().is_ok_and(|peer| peer.uid() == getuid().as_raw()) => {
-                spawn_local(request::serve(engine.clone(), clients.clone(), AsyncLink::new(socket)));
-            }
-            Ok(_) => log!("refused a connection from another user"),
+        match listener.accept().await.and_then(|(socket, _)| AsyncLink::of_caller(socket)) {
+            Ok(link) => drop(spawn_local(request::serve(engine.clone(), clients.clone(), link))),
             Err(cause) => {
                 log!("cannot accept a connection: {cause}");
                 tokio::time::sleep(ACCEPT_PAUSE).await;

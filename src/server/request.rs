@@ -12,12 +12,22 @@ use crate::verb::{self, Caller, Local, Run};
 use crate::wire::{AsyncLink, Output, PROTOCOL, Request, Response, VERSION};
 
 pub async fn serve(engine: Engine, clients: Rc<Clients>, mut link: AsyncLink) {
-    let Ok(request) = link.receive::<Request>().await else { return };
+    let errand = engine.errand();
+    let request = match link.receive::<Request>().await {
+        Ok(request) => request,
+        Err(cause) => {
+            let error = ErrorKind::Usage.because(format!("cannot read the request: {cause}"));
+            _ = link.send(&Response::Done(Err(error)), None).await;
+            return;
+        }
+    };
+    // An upgrade waits for a verb that could not simply be called again.
+    let _errand = (!verb::is_repeatable(&request.verb)).then_some(errand);
+    let other_version = Some(request.version.clone()).filter(|version| version != VERSION);
     let outcome = match verb::find(&request.verb) {
-        _ if request.protocol != PROTOCOL && request.verb != "server stop" => {
-            let error =
-                ErrorKind::Refused.because(format!("the server that runs is another seatmux, version {VERSION}"));
-            Some(Err(error.hint("run `seatmux server stop`")))
+        _ if request.protocol != PROTOCOL && !request.verb.starts_with("server ") => {
+            let error = ErrorKind::Refused.because("the server speaks another protocol");
+            Some(Err(error.hint(how_to_agree(&engine, &request.version))))
         }
         Ok(verb) if matches!(verb.run, Run::Local(Local::Attach)) => {
             return super::client::serve(engine, clients, link, request).await;
@@ -29,9 +39,20 @@ pub async fn serve(engine: Engine, clients: Rc<Clients>, mut link: AsyncLink) {
         Ok(verb) => run(&engine, verb, request, &mut link).await,
         Err(unknown) => Some(Err(unknown)),
     };
-    if let Some(outcome) = outcome {
+    if let Some(mut outcome) = outcome {
+        // It may be a verb or a flag that only the caller's version has.
+        if let (Err(error), Some(version)) = (&mut outcome, other_version) {
+            error.hint.get_or_insert_with(|| how_to_agree(&engine, &version));
+        }
         _ = link.send(&Response::Done(outcome), None).await;
     }
+}
+
+fn how_to_agree(engine: &Engine, version: &str) -> String {
+    let binary = engine.binary.display();
+    format!(
+        "this is seatmux {version} and the server is {VERSION}: run `seatmux server upgrade` with the newer, or use {binary}"
+    )
 }
 
 /// `None` if the caller has gone.

@@ -1,22 +1,34 @@
 //! SQLite: the model's rows, the ledger and every counted request. One thread does all the work, in order.
 
+mod panes;
 mod requests;
 mod schema;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::fs::File;
+use std::path::PathBuf;
 use std::sync::mpsc;
 
 use rusqlite::{Connection, params};
 use tokio::sync::oneshot;
 
+pub use self::panes::{PaneFiles, Update};
 pub use self::requests::{QUARTER_HOUR, Selection, Spender};
-use crate::model::{Context, Entry, Model, Result, Row, Time};
+pub use self::schema::SCHEMA;
+use crate::model::{Context, Entry, Model, Result, Row, SeatId, Time};
+use crate::paths::{Paths, make_private, private_file};
+
+/// Older entries make room for newer ones.
+const MOST_LEDGER_ENTRIES: u32 = 1_000_000;
 
 type Job = Box<dyn FnOnce(&mut Database) + Send>;
 
 pub struct Store {
     jobs: mpsc::Sender<Job>,
+    pub panes: PaneFiles,
+    /// Where the database lies now, if it was found damaged.
+    pub set_aside: Option<PathBuf>,
+    _lock: File,
 }
 
 pub struct LedgerFilter {
@@ -36,13 +48,16 @@ struct Database {
 }
 
 impl Store {
-    pub fn open(path: &Path) -> Result<(Self, Model)> {
-        let connection = schema::open(path)?;
-        let model = load(&connection).cannot(format!("read {}", path.display()))?;
+    pub fn open(paths: &Paths) -> Result<(Self, Model)> {
+        // A server whose keeper has died may still be writing its last.
+        let lock = private_file().open(paths.lock().with_extension("store")).cannot("lock the database")?;
+        lock.lock().cannot("lock the database")?;
+        make_private(&paths.panes())?;
+        let (connection, model, set_aside) = schema::open(&paths.database())?;
         let mut database = Database { connection, unsaved_rows: BTreeMap::new(), unsaved_ledger: Vec::new() };
         let (jobs, queue) = mpsc::channel::<Job>();
-        std::thread::spawn(move || queue.into_iter().for_each(|job| job(&mut database)));
-        Ok((Self { jobs }, model))
+        std::thread::spawn(move || queue.into_iter().for_each(|job| _ = crate::contain::call(|| job(&mut database))));
+        Ok((Self { jobs, panes: PaneFiles(paths.panes()), set_aside, _lock: lock }, model))
     }
 
     /// Saves the rows and their ledger entries in one transaction. It is queued at once, awaited or not.
@@ -52,6 +67,17 @@ impl Store {
             database.unsaved_ledger.extend(ledger);
             database.commit()
         })
+    }
+
+    pub async fn save_pane(&self, seat: SeatId, update: Update) -> Result<()> {
+        let panes = self.panes.clone();
+        self.run("save a pane", move |_| Ok(panes.write(seat, &update))).await?.cannot("save a pane")
+    }
+
+    /// It comes after any save that is under way.
+    pub fn forget_pane(&self, seat: SeatId) {
+        let panes = self.panes.clone();
+        _ = self.jobs.send(Box::new(move |_| panes.remove(seat)));
     }
 
     /// The newest entries that fit, oldest first.
@@ -101,19 +127,13 @@ impl Database {
             let mut insert = transaction.prepare_cached("INSERT INTO ledger VALUES (NULL, ?, ?, ?, ?, ?, ?)")?;
             insert.execute((at.0, kind, workspace, seat, task, text))?;
         }
+        if !self.unsaved_ledger.is_empty() {
+            let mut trim = transaction.prepare_cached("DELETE FROM ledger WHERE id <= last_insert_rowid() - ?")?;
+            trim.execute([MOST_LEDGER_ENTRIES])?;
+        }
         transaction.commit()?;
         self.unsaved_rows.clear();
         self.unsaved_ledger.clear();
         Ok(())
     }
-}
-
-fn load(connection: &Connection) -> Result<Model, Box<dyn std::error::Error>> {
-    let mut model = Model::default();
-    let mut query = connection.prepare("SELECT kind, id, json FROM state")?;
-    let mut rows = query.query([])?;
-    while let Some(row) = rows.next()? {
-        model.load(row.get_ref(0)?.as_str()?, row.get(1)?, row.get_ref(2)?.as_str()?)?;
-    }
-    Ok(model)
 }

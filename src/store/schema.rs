@@ -1,10 +1,13 @@
-//! The database's tables, and the steps that bring an older one up to date.
+//! The database's tables, the steps that bring an older one up to date, and what becomes of a damaged one.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use rusqlite::Connection;
+use rusqlite::{Connection, ErrorCode};
 
-use crate::model::{Context, ErrorKind, Result};
+use crate::model::{Context, ErrorKind, Model, Result};
+use crate::paths::private_file;
+
+pub const SCHEMA: usize = MIGRATIONS.len();
 
 /// Step N takes a database from version N to N + 1. A released step never changes.
 const MIGRATIONS: &[&str] = &["
@@ -52,16 +55,65 @@ const MIGRATIONS: &[&str] = &["
     END;
 "];
 
-pub fn open(path: &Path) -> Result<Connection> {
-    let action = format!("open {}", path.display());
-    let mut connection = Connection::open(path).cannot(&action)?;
-    let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0)).cannot(&action)?;
-    let Some(steps) = MIGRATIONS.get(version as usize..) else {
-        let error = ErrorKind::Refused.because(format!("{} was written by a newer seatmux", path.display()));
-        return Err(error.hint("upgrade seatmux"));
-    };
-    migrate(&mut connection, steps).cannot(&action)?;
-    Ok(connection)
+enum Unusable {
+    Newer,
+    Damaged(String),
+    Other(rusqlite::Error),
+}
+
+impl From<rusqlite::Error> for Unusable {
+    fn from(cause: rusqlite::Error) -> Self {
+        match cause.sqlite_error_code() {
+            // The last is SQLite's word for a missing table, and no code at all means a value of the wrong type.
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown) | None => {
+                Self::Damaged(cause.to_string())
+            }
+            Some(_) => Self::Other(cause),
+        }
+    }
+}
+
+/// A damaged one is moved to the path that comes last, and a new one takes its place.
+pub fn open(path: &Path) -> Result<(Connection, Model, Option<PathBuf>)> {
+    let (action, mut damaged) = (format!("open {}", path.display()), None);
+    loop {
+        private_file().open(path).cannot(&action)?;
+        match read(path) {
+            Ok((connection, model)) => return Ok((connection, model, damaged)),
+            Err(Unusable::Newer) => {
+                let error = ErrorKind::Refused.because(format!("{} was written by a newer seatmux", path.display()));
+                return Err(error.hint("upgrade seatmux"));
+            }
+            Err(Unusable::Damaged(cause)) if damaged.is_none() => {
+                let aside = damaged.insert(set_aside(path).cannot("set the damaged database aside")?);
+                crate::log!("the database is damaged ({cause}), and was moved to {}", aside.display());
+            }
+            Err(Unusable::Damaged(cause)) => return Err(cause).cannot(&action),
+            Err(Unusable::Other(cause)) => return Err(cause).cannot(&action),
+        }
+    }
+}
+
+fn read(path: &Path) -> Result<(Connection, Model), Unusable> {
+    let mut connection = Connection::open(path)?;
+    // Closing would otherwise write to one that is to stay untouched.
+    connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    migrate(&mut connection, MIGRATIONS.get(version as usize..).ok_or(Unusable::Newer)?)?;
+    let mut model = Model::default();
+    for row in connection.prepare("SELECT kind, id, json FROM state")?.query_map([], |row| row.try_into())? {
+        let (kind, id, json): (String, u32, String) = row?;
+        model.load(&kind, id, &json).map_err(|cause| Unusable::Damaged(format!("{kind} {id}: {cause}")))?;
+    }
+    Ok((connection, model))
+}
+
+fn set_aside(path: &Path) -> std::io::Result<PathBuf> {
+    let aside = path.with_extension(format!("damaged-{}.db", jiff::Timestamp::now().as_millisecond()));
+    for extension in ["db-wal", "db-shm", "db"].into_iter().filter(|end| path.with_extension(end).exists()) {
+        std::fs::rename(path.with_extension(extension), aside.with_extension(extension))?;
+    }
+    Ok(aside)
 }
 
 fn migrate(connection: &mut Connection, steps: &[&str]) -> rusqlite::Result<()> {
@@ -72,6 +124,6 @@ fn migrate(connection: &mut Connection, steps: &[&str]) -> rusqlite::Result<()> 
     }
     let transaction = connection.transaction()?;
     steps.iter().try_for_each(|step| transaction.execute_batch(step))?;
-    transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
+    transaction.pragma_update(None, "user_version", SCHEMA as u32)?;
     transaction.commit()
 }

@@ -65,12 +65,12 @@ impl Terminal {
 
     /// Takes the program's output, which may be cut anywhere.
     pub fn feed(&mut self, bytes: &[u8]) {
-        self.emulator.get_mut().feed(bytes);
+        self.emulator.get_mut().guarded(|emulator| emulator.feed(bytes));
     }
 
     /// Changes the size, and wraps the primary screen's lines anew.
     pub fn resize(&mut self, size: Size) {
-        self.emulator.get_mut().resize(size.clamped());
+        self.emulator.get_mut().guarded(|emulator| emulator.resize(size.clamped()));
     }
 
     pub fn size(&self) -> Size {
@@ -108,7 +108,7 @@ impl Terminal {
 
     /// Makes ready for a new program: its text stays, and nothing that the last one set does.
     pub fn start_over(&mut self) {
-        self.emulator.get_mut().start_over();
+        self.emulator.get_mut().guarded(Emulator::start_over);
     }
 
     pub fn title(&self) -> String {
@@ -135,7 +135,7 @@ impl Terminal {
     /// Brings the picture up to date.
     fn look(&self) -> Ref<'_, Emulator> {
         if self.emulator.borrow().picture_is_stale() {
-            self.emulator.borrow_mut().take_picture();
+            self.emulator.borrow_mut().guarded(Emulator::take_picture);
         }
         self.emulator.borrow()
     }

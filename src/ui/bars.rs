@@ -98,6 +98,10 @@ fn bottom(sheet: &mut Sheet, desk: &Desk, mut line: Rect) {
     let state = match (&desk.notice, &desk.config_problem) {
         (Some(Notice { said: Ok(text), .. }), _) => Some((Tone::Text, headline(text, 500), None)),
         (_, Some(_)) => Some((Tone::Bad, "config has an error".into(), Some(Hit::button(Desk::repeat_config_problem)))),
+        _ if !desk.watching && desk.engine.model().seats.iter().any(|seat| seat.is_cut_off()) => {
+            let key = desk.key_of("resume --all", true).unwrap_or_else(|| "a click here".into());
+            Some((Tone::Accent, format!("{key} resumes all agents"), Some(Hit::command("resume --all"))))
+        }
         _ if has_exited && !desk.watching => {
             let key = desk.key_of("close", true).unwrap_or_else(|| "a click here".into());
             Some((Tone::Muted, format!("{key} closes this pane"), Some(Hit::command("close"))))

@@ -171,6 +171,16 @@ pub fn table() -> impl Iterator<Item = &'static Verb> + Clone {
     FAMILIES.iter().copied().flatten()
 }
 
+/// Whether a call that a server did not live to answer can simply be made again: it only reads or waits, or it is
+/// refused or harmless the second time.
+pub fn is_repeatable(name: &str) -> bool {
+    const READING: &[&str] =
+        &["list", "read", "result", "explain", "usage", "inbox", "ledger", "wave status", "server status"];
+    const WAITING: &[&str] = &["wait", "wave wait", "attach", "events", "channel"];
+    const REPORTING: &[&str] = &["hook", "launch", "role", "done", "verdict"];
+    [READING, WAITING, REPORTING].iter().any(|names| names.contains(&name))
+}
+
 /// By its name or its alias.
 pub fn find(name: &str) -> Result<&'static Verb> {
     let found = table().find(|verb| verb.name == name || verb.alias == Some(name));
@@ -190,7 +200,7 @@ pub async fn call(engine: &Engine, verb: &'static Verb, args: Arguments, caller:
     let Run::Server(handler) = verb.run else {
         return Err(ErrorKind::Usage.because(format!("`{}` does not run in the server", verb.name)));
     };
-    let reply = handler(admit(engine, verb, args, caller)?).await?;
+    let reply = crate::contain::future(handler(admit(engine, verb, args, caller)?)).await??;
     engine.saved().await;
     Ok(reply)
 }

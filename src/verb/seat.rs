@@ -16,7 +16,7 @@ pub const VERBS: &[Verb] = &[
     Verb::server("resume", "Bring back a seat that has ended, with its conversation", Who::Leads, |call| {
         Box::pin(resume(call))
     })
-    .with(&[SEAT]),
+    .with(&[SEAT.optional(), Param::flag("all", "Every agent that a reboot has cut off")]),
     Verb::server("rename", "Give a seat another name", Who::Leads, |call| Box::pin(rename(call)))
         .with(&[SEAT, Param::positional("name", Kind::Text, "The new name")]),
     Verb::server("keys", "Press keys in a seat", Who::Leads, |call| Box::pin(keys(call))).with(&[
@@ -60,7 +60,27 @@ async fn park(call: Call) -> Result<Reply> {
     Ok(Reply::new(json!({ "name": seat.name }), format!("parked {}", seat.name)))
 }
 
+async fn resume_all(call: Call) -> Result<Reply> {
+    let is_ours = |seat: &&Seat| seat.is_cut_off() && call.engine.model().check_directs(call.actor, seat).is_ok();
+    let seats: Vec<_> = call.engine.model().seats.iter().filter(is_ours).cloned().collect();
+    for seat in &seats {
+        call.engine.set_seat_environment(seat.id, call.caller.origin.env.clone());
+        if call.actor == Actor::Person {
+            call.engine.set_environment(seat.workspace, call.caller.origin.env.clone());
+        }
+        call.engine.change(|model| model.resume(seat.id, None))?;
+    }
+    let names: Vec<_> = seats.iter().map(|seat| seat.name.as_str()).collect();
+    let text = if names.is_empty() { "no agent was cut off".into() } else { format!("resumed {}", names.join(", ")) };
+    Ok(Reply::new(json!({ "resumed": names }), text))
+}
+
 async fn resume(call: Call) -> Result<Reply> {
+    match (call.args.flag("all"), call.args.get("seat")) {
+        (true, None) => return resume_all(call).await,
+        (false, Some(_)) => {}
+        _ => return Err(ErrorKind::Usage.because("`resume` takes either a seat or --all")),
+    }
     let seat = call.any_seat(call.args.text("seat"))?;
     call.engine.model().check_directs(call.actor, &seat)?;
     if seat.agent.is_none() {

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::format::counted;
 use super::*;
+use crate::engine::Parting;
 use crate::model::*;
 use crate::wire::VERSION;
 
@@ -36,6 +37,10 @@ pub const VERBS: &[Verb] = &[
     Verb::server("server status", "Show the server's process and version", Who::Anyone, |call| {
         Box::pin(server_status(call))
     }),
+    Verb::server("server upgrade", "Move every seat to a new binary, without stopping any", Who::Person, |call| {
+        Box::pin(server_upgrade(call))
+    })
+    .with(&[Param::positional("binary", Kind::Path, "Default: the one that you ran").optional()]),
     Verb::server("server stop", "Stop the server, if no seat runs", Who::Person, |call| Box::pin(server_stop(call)))
         .with(&[Param::flag("all", "Stop every seat first").in_form()]),
     Verb::server("banner", "Set a line that all who look at the workspace see", Who::Person, |call| {
@@ -68,8 +73,25 @@ pub fn guide() -> Reply {
 
 async fn server_status(call: Call) -> Result<Reply> {
     let (pid, seats, data) = (std::process::id(), call.engine.model().seats.iter().len(), &call.engine.paths.data);
-    let text = format!("seatmux {VERSION}, process {pid}, {}, data in {}", counted(seats, "seat"), data.display());
-    Ok(Reply::new(json!({ "pid": pid, "version": VERSION, "seats": seats, "data": data }), text))
+    let (keeper, binary) = (&call.engine.record, &call.engine.binary);
+    let mut text = format!("seatmux {VERSION}, process {pid}, {}, data in {}", counted(seats, "seat"), data.display());
+    if keeper.version != VERSION {
+        text += &format!("\nits keeper, process {}, is of {}, which works with it", keeper.pid, keeper.version);
+    }
+    if let Some(failure) = &keeper.last_failure {
+        text += &format!("\nit replaced one that failed: {failure}");
+    }
+    let json =
+        json!({ "pid": pid, "version": VERSION, "seats": seats, "data": data, "binary": binary, "keeper": keeper });
+    Ok(Reply::new(json, text))
+}
+
+async fn server_upgrade(call: Call) -> Result<Reply> {
+    let binary = call.args.get("binary").map_or_else(|| call.engine.binary.clone(), |path| call.path(path));
+    let version = call.engine.upgrade(binary.clone()).await?;
+    let seats = call.engine.model().seats.iter().len();
+    let text = format!("moved {} to seatmux {version}, {}", counted(seats, "seat"), binary.display());
+    Ok(Reply::new(json!({ "version": version, "binary": binary, "seats": seats }), text))
 }
 
 async fn server_stop(call: Call) -> Result<Reply> {
@@ -84,7 +106,7 @@ async fn server_stop(call: Call) -> Result<Reply> {
         let seats = engine.change(Model::close_all);
         engine.ended(&seats).await;
         engine.saved().await;
-        engine.stop();
+        engine.part(Parting::Stop);
     })
     .await;
     Ok(Reply::new(json!({ "stopped": running }), stopped))

@@ -13,11 +13,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::io::Interest;
 
+/// A reply may hold a pane's whole history.
 const LONGEST_LINE: usize = 256 << 20;
+pub const LONGEST_REQUEST: usize = 16 << 20;
+const MOST_DESCRIPTORS: usize = 64;
 const READ_SIZE: usize = 16 << 10;
 
-#[derive(Default)]
 struct Received {
+    longest: usize,
     bytes: Vec<u8>,
     /// How many of them are known to hold no line end.
     searched: usize,
@@ -25,16 +28,20 @@ struct Received {
 }
 
 impl Received {
+    fn up_to(longest: usize) -> Self {
+        Self { longest, bytes: Vec::new(), searched: 0, descriptors: VecDeque::new() }
+    }
+
     fn next<T: DeserializeOwned>(&mut self) -> io::Result<Option<T>> {
         let Some(end) = memchr::memchr(b'\n', &self.bytes[self.searched..]).map(|at| at + self.searched) else {
             self.searched = self.bytes.len();
-            let too_long = || io::Error::other(format!("a message is over the limit of {LONGEST_LINE} bytes"));
-            return if self.searched > LONGEST_LINE { Err(too_long()) } else { Ok(None) };
+            let too_long = || io::Error::other(format!("a message is over the limit of {} bytes", self.longest));
+            return if self.searched > self.longest { Err(too_long()) } else { Ok(None) };
         };
         let message = serde_json::from_slice(&self.bytes[..end]);
         self.bytes.drain(..=end);
         self.searched = 0;
-        Ok(Some(message?))
+        message.map(Some).map_err(|cause| io::Error::new(io::ErrorKind::InvalidData, cause))
     }
 
     fn read(&mut self, socket: BorrowedFd) -> io::Result<()> {
@@ -51,6 +58,7 @@ impl Received {
                 self.descriptors.push_back(descriptor);
             }
         }
+        self.descriptors.truncate(MOST_DESCRIPTORS);
         self.bytes.extend_from_slice(&chunk[..count]);
         if count == 0 { Err(io::ErrorKind::UnexpectedEof.into()) } else { Ok(()) }
     }
@@ -93,7 +101,7 @@ pub struct Link {
 
 impl Link {
     pub fn new(socket: UnixStream) -> Self {
-        Self { socket, received: Received::default() }
+        Self { socket, received: Received::up_to(LONGEST_LINE) }
     }
 
     pub fn send(&mut self, message: &impl Serialize, descriptor: Option<BorrowedFd>) -> io::Result<()> {
@@ -123,8 +131,12 @@ pub struct AsyncLink {
 }
 
 impl AsyncLink {
-    pub fn new(socket: tokio::net::UnixStream) -> Self {
-        Self { socket, received: Received::default() }
+    /// For a connection that was just accepted, which must be from this user.
+    pub fn of_caller(socket: tokio::net::UnixStream) -> io::Result<Self> {
+        if socket.peer_cred()?.uid() != rustix::process::getuid().as_raw() {
+            return Err(io::Error::other("it comes from another user"));
+        }
+        Ok(Self { socket, received: Received::up_to(LONGEST_REQUEST) })
     }
 
     pub async fn send(&mut self, message: &impl Serialize, descriptor: Option<BorrowedFd<'_>>) -> io::Result<()> {
@@ -140,6 +152,16 @@ impl AsyncLink {
                 return Ok(message);
             }
             self.socket.async_io(Interest::READABLE, || self.received.read(self.socket.as_fd())).await?;
+        }
+    }
+
+    /// Skips what a later version has added.
+    pub async fn receive_known<T: DeserializeOwned>(&mut self) -> io::Result<T> {
+        loop {
+            match self.receive().await {
+                Err(cause) if cause.kind() == io::ErrorKind::InvalidData => {}
+                known => return known,
+            }
         }
     }
 

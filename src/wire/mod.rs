@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::link::{AsyncLink, Link};
+pub use self::link::{AsyncLink, LONGEST_REQUEST, Link};
 use crate::model::{Result, SeatId};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -19,14 +19,19 @@ pub const SEAT_VARIABLE: &str = "SEATMUX_SEAT";
 /// Unlike the name, it survives a rename.
 pub const SEAT_ID_VARIABLE: &str = "SEATMUX_SEAT_ID";
 pub const TASK_VARIABLE: &str = "SEATMUX_TASK";
-pub const SEAT_VARIABLES: [&str; 4] = [SOCKET_VARIABLE, SEAT_VARIABLE, SEAT_ID_VARIABLE, TASK_VARIABLE];
+/// Marks a project's set-up and checks, so that the next server can find those that a crash has left running.
+pub const CHECK_VARIABLE: &str = "SEATMUX_CHECK";
+pub const SEAT_VARIABLES: [&str; 5] = [SOCKET_VARIABLE, SEAT_VARIABLE, SEAT_ID_VARIABLE, TASK_VARIABLE, CHECK_VARIABLE];
 
 pub type Env = BTreeMap<String, String>;
 pub type Arguments = serde_json::Map<String, serde_json::Value>;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// Any version can read any other's far enough to say what to run.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Request {
     pub protocol: u32,
+    pub version: String,
     pub verb: String,
     pub args: Arguments,
     pub origin: Origin,
@@ -37,6 +42,7 @@ pub struct Request {
 
 /// Where a verb was called from.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Origin {
     pub seat: Option<SeatId>,
     pub cwd: PathBuf,
@@ -92,6 +98,7 @@ impl Request {
         let cwd = std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned().into();
         Self {
             protocol: PROTOCOL,
+            version: VERSION.into(),
             verb: verb.into(),
             args,
             origin: Origin { seat, cwd, env },

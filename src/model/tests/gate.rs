@@ -158,7 +158,7 @@ impl World {
             self.model.seats.iter().filter(|seat| seat.exit.is_none()).map(|seat| (seat.id, 1)).collect();
         (self.model, self.pending) = (Model::default(), Vec::new());
         self.rows.iter().for_each(|((kind, id), json)| self.model.load(kind, *id, json).unwrap());
-        self.step(|model| model.recover(&held));
+        self.step(|model| model.recover(&held, true));
     }
 
     fn stage_count(&self, stage: Stage) -> usize {

@@ -84,8 +84,23 @@ impl Emulator {
         }
     }
 
+    /// If `work` panics, the screen is wiped, since nothing says what state it is in. History and modes stay.
+    pub fn guarded(&mut self, work: impl FnOnce(&mut Self)) {
+        if std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(self))).is_err() {
+            let history = replace(&mut self.screen.history, History::new(HistoryLimit::default()));
+            let blank = Self::with_screen(Screen::new(self.screen.size(), history));
+            *self = Self {
+                modes: take(&mut self.modes),
+                colors: take(&mut self.colors),
+                version: self.version + 1,
+                ..blank
+            };
+            self.take_picture();
+        }
+    }
+
     pub fn save(&mut self) -> Saved {
-        self.skip_unseen();
+        self.guarded(Self::skip_unseen);
         Saved {
             screen: self.screen.save(),
             modes: self.modes.clone(),

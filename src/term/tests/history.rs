@@ -89,3 +89,11 @@ fn a_damaged_snapshot_is_refused() {
         assert!(Terminal::restore(&snapshot[..index], HistoryLimit::default()).is_none());
     }
 }
+
+#[test]
+fn a_panic_in_the_emulator_costs_only_the_screen() {
+    let mut terminal = terminal(20, 2, "old\r\nshown\r\n\x1b[?2004h");
+    terminal.emulator.get_mut().guarded(|_| panic!("a bug"));
+    terminal.feed(b"new");
+    assert_eq!((terminal.full_text().as_str(), terminal.bracketed_paste()), ("old\nnew", true));
+}
