@@ -173,6 +173,7 @@ fn typed_in_a_shell_it_has_verbs_and_sub_agents_and_a_nested_copy_is_ignored(age
             answer(&crew, "allow");
             if crew.seat("a")["background_job"] == true { Ok(()) } else { Err(crew.ok(&["read", "a"])) }
         });
+        assert_eq!(crew.ask("a", "Meanwhile"), "heard Meanwhile");
     }
     if let Some(name) = crew.seat("a")["sub_agents"][0]["name"].as_str() {
         crew.tty(&[], 120, 40).wait_for(&format!("└ · {}", &name[..5]));

@@ -31,7 +31,10 @@ pub fn read(dialect: &dyn Dialect, payload: &Value) -> Option<Hook> {
         conversation: conversation.map(|(id, path)| Conversation { id: id.to_owned(), transcript: path.into() }),
         model: payload["model"].as_str().map(str::to_owned),
         window: payload["context_window"]["context_window_size"].as_u64(),
-        leaves_job: payload["background_tasks"].as_array().map(|jobs| !jobs.is_empty()),
+        leaves_job: match event {
+            HookEvent::Stopped { .. } => Some(payload["background_tasks"][0].is_object()),
+            _ => (name == "UserPromptSubmit").then_some(false),
+        },
         event,
     })
 }

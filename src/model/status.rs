@@ -146,6 +146,8 @@ impl Seat {
             (Some(Report::Blocked(_)), ..) => (Status::NeedsInput, Source::Report),
             (None, ..) if request.is_some() => (Status::NeedsInput, Source::Hooks),
             _ if asks => (Status::NeedsInput, Source::Screen),
+            // Claude Code reports work for as long as a job of its own runs.
+            (_, Some(false), _) if self.evidence.left_job => (Status::Idle, Source::Hooks),
             (Some(Report::Working), ..) => (Status::Working, Source::Report),
             (_, Some(true), _) => (Status::Working, Source::Hooks),
             (Some(_), ..) => (Status::Idle, Source::Report),
