@@ -19,6 +19,7 @@ pub mod server;
 pub mod store;
 pub mod system;
 pub mod term;
+pub mod tracker;
 pub mod ui;
 pub mod verb;
 pub mod wire;

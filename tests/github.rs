@@ -258,7 +258,7 @@ fn outages_rate_limits_and_lost_answers_are_waited_out() {
     let limit =
         Answer::new(200, json!({ "errors": [{ "type": "RATE_LIMITED", "message": "API rate limit exceeded" }] }));
     let limit = Answer {
-        headers: "Content-Type: application/json\r\nX-RateLimit-Remaining: 0\r\nX-RateLimit-Reset: 1\r\n",
+        headers: "Content-Type: application/json\r\nX-RateLimit-Remaining: 0\r\nX-RateLimit-Reset: 1\r\n".into(),
         ..limit
     };
     github.hub().refusals.extend([("Find", Answer::error(503, "Unicorn")), ("Review", limit)]);

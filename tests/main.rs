@@ -28,4 +28,5 @@ mod support;
 mod tmux;
 mod together;
 mod tokens;
+mod trackers;
 mod waves;

@@ -10,6 +10,7 @@ pub mod project;
 mod shelf;
 pub mod theme;
 mod token;
+pub mod trackers;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -34,6 +35,7 @@ pub struct Config {
     pub advisor: Wish,
     pub mask: mask::MaskConfig,
     pub notify: notify::NotifyConfig,
+    pub trackers: trackers::Trackers,
     history_lines: Option<usize>,
     history_bytes: Option<usize>,
     agents: BTreeMap<String, Override>,
@@ -43,7 +45,7 @@ pub struct Config {
 impl Config {
     /// Each token that it names. No seat inherits one, and the mask knows them.
     pub fn tokens(&self) -> impl Iterator<Item = &Token> {
-        self.notify.tokens()
+        self.notify.tokens().chain(self.trackers.tokens())
     }
 
     pub fn history_limit(&self) -> HistoryLimit {

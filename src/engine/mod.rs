@@ -27,6 +27,8 @@ mod sight;
 mod signal;
 mod spending;
 mod succession;
+mod sync;
+mod sync_loop;
 mod vitals;
 mod watch;
 
@@ -83,6 +85,7 @@ pub struct Parts {
     /// Closed seats whose processes are being ended.
     endings: RefCell<HashSet<SeatId>>,
     lanes: RefCell<HashMap<TaskId, std::sync::Arc<tokio::sync::Mutex<()>>>>,
+    lines: RefCell<HashMap<(WorkspaceId, PathBuf, TicketSource), Rc<sync::Line>>>,
     pulse: pulse::Pulse,
     events: events::Events,
     changed: Notify,
@@ -132,6 +135,7 @@ impl Engine {
             commits: Default::default(),
             endings: Default::default(),
             lanes: Default::default(),
+            lines: Default::default(),
             pulse: Default::default(),
             events: Default::default(),
             changed: Notify::new(),
@@ -208,6 +212,7 @@ impl Engine {
             Effect::Park { seat, pid } => drop(spawn_local(engine.park(seat, pid))),
             Effect::Wake { seat, at } => self.change_at(at, move |model| model.wake(seat)),
             Effect::Patrol(at) => self.change_at(at, Model::patrol),
+            Effect::Sync(feed) => self.wake_feed(feed),
             Effect::Prepare(task) => drop(spawn_local(engine.prepare_lane(task))),
             Effect::Audit(task) => drop(spawn_local(engine.audit_spec(task))),
             Effect::Check { task, commit } => drop(spawn_local(engine.check_lane(task, commit))),

@@ -14,7 +14,7 @@ use crate::log;
 use crate::model::{Error, Result};
 
 /// An editor saves in several steps.
-const SAVE_TIME: Duration = Duration::from_millis(30);
+pub const SAVE_TIME: Duration = Duration::from_millis(30);
 
 pub struct Loaded {
     settings: Rc<Settings>,

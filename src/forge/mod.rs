@@ -10,8 +10,8 @@ use std::rc::Rc;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
-use self::address::Address;
-use self::gh::Gh;
+pub use self::address::Address;
+pub use self::gh::Gh;
 use crate::git::Git;
 use crate::model::*;
 use crate::wire::Env;

@@ -189,7 +189,7 @@ impl Model {
 
     pub fn not_started(&mut self, id: TaskId, why: Error) {
         if self.tasks[id].stage == Stage::Backlog {
-            self.block(id, why.hint.map_or(why.message.clone(), |hint| format!("{}; {hint}", why.message)));
+            self.block(id, why.in_a_line());
         }
     }
 

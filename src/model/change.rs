@@ -67,6 +67,8 @@ pub enum Effect {
     Patrol(Time),
     /// Make the lane's branch and worktree.
     Prepare(TaskId),
+    /// The feed has a write to make, or is new.
+    Sync(FeedId),
     /// Audit the lane's spec.
     Audit(TaskId),
     Check {
@@ -114,7 +116,8 @@ macro_rules! stored_tables {
 
 stored_tables!(
     budgets: BudgetId, workspaces: WorkspaceId, seats: SeatId, former: SeatId, turns: TurnId, sent: TurnId,
-    waves: WaveId, tasks: TaskId, questions: QuestionId, projects: ProjectId, alarms: AlarmId, holds: ItemId
+    waves: WaveId, tasks: TaskId, questions: QuestionId, projects: ProjectId, alarms: AlarmId, holds: ItemId,
+    feeds: FeedId, links: TaskId
 );
 
 impl Model {

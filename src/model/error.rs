@@ -51,6 +51,11 @@ impl Error {
         self
     }
 
+    /// With its hint, for a note or an inbox item.
+    pub fn in_a_line(&self) -> String {
+        self.hint.as_ref().map_or_else(|| self.message.clone(), |hint| format!("{}; {hint}", self.message))
+    }
+
     /// `name` is no `what`; the hint offers the likeliest of the `known` names, or else lists them.
     pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         const MOST_LISTED: usize = 12;

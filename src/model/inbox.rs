@@ -77,6 +77,7 @@ impl Model {
         let lanes = self.tasks.iter().filter(|task| !self.lead_will_merge(task)).filter_map(lane_item);
         let mut items: Vec<_> = questions.chain(seats).chain(lanes).collect();
         items.extend(self.budgets_in_force().filter_map(|budget| self.budget_item(budget)));
+        items.extend(self.feeds.iter().filter_map(Feed::item));
         for alarm in self.alarms.iter().filter(|alarm| alarm.is_ringing()).map(|alarm| self.alarm_item(alarm)) {
             items.retain(|item| alarm.seat.is_none_or(|seat| item.id != seat.0));
             items.push(alarm);

@@ -16,6 +16,7 @@ mod chief;
 mod crew;
 mod dialog;
 mod error;
+mod feed;
 mod forge;
 mod gate;
 mod hook;
@@ -25,6 +26,7 @@ mod landing;
 mod message;
 mod name;
 mod notice;
+mod outbox;
 mod park;
 mod project;
 mod pull;
@@ -37,8 +39,10 @@ mod setback;
 mod status;
 mod steer;
 mod sub_agent;
+mod sync;
 mod table;
 mod task;
+mod ticket;
 mod together;
 mod triage;
 mod turn;
@@ -56,6 +60,7 @@ pub use chief::*;
 pub use crew::*;
 pub use dialog::*;
 pub use error::*;
+pub use feed::*;
 pub use forge::*;
 pub use hook::*;
 pub use id::*;
@@ -75,6 +80,7 @@ pub use status::*;
 pub use sub_agent::*;
 pub use table::*;
 pub use task::*;
+pub use ticket::*;
 pub use together::*;
 pub use triage::*;
 pub use turn::*;
@@ -102,6 +108,8 @@ pub struct Model {
     pub alarms: Table<AlarmId, Alarm>,
     holds: Table<ItemId, Hold>,
     next_patrol: Option<Time>,
+    pub feeds: Table<FeedId, Feed>,
+    pub links: Table<TaskId, Link>,
     /// One counter serves all kinds, so an inbox item can carry the id of its cause.
     last_id: u32,
     now: Time,
@@ -116,6 +124,7 @@ impl Model {
         self.now = now;
         let outcome = event(self);
         self.settle();
+        self.mind_feeds();
         (outcome, self.take_change())
     }
 

@@ -38,6 +38,7 @@ impl Model {
             self.asker_left(question);
         }
         self.resume_lanes();
+        self.resume_feeds();
         self.patrol();
     }
 

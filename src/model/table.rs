@@ -47,6 +47,11 @@ impl<Id: Copy + Ord, T> Table<Id, T> {
         self.rows.insert(id, row);
     }
 
+    /// The rows touched in this step.
+    pub(super) fn touched(&self) -> impl Iterator<Item = Id> {
+        self.unsaved.iter().copied()
+    }
+
     pub(super) fn unsettle(&mut self, id: Id) {
         self.unsettled.insert(id);
     }

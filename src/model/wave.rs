@@ -50,6 +50,8 @@ pub struct Rules {
     pub builder: Option<String>,
     pub verifier: Option<String>,
     pub target: Option<String>,
+    /// Where its tasks come from. Without it, from its Markdown files.
+    pub tracker: Option<TicketSource>,
     pub merge: Merger,
     pub method: Method,
     pub permissions: Permissions,
@@ -70,6 +72,7 @@ impl Default for Rules {
             builder: None,
             verifier: None,
             target: None,
+            tracker: None,
             merge: Merger::Person,
             method: Method::Merge,
             permissions: Permissions::Ask,

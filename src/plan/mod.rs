@@ -1,13 +1,16 @@
 //! A plan: Markdown whose headings are tasks, and the waves in which those can run.
 
 mod parse;
+mod tickets;
 mod waves;
 
 use std::path::{Path, PathBuf};
 
+pub use self::parse::{criteria, described, field, name_of_file, pattern, whole_file};
+pub use self::tickets::Held;
 pub use self::waves::{Placed, Wait};
 use crate::config::file::{error_at, read_text};
-use crate::model::{Context, Contract, Error, ErrorKind, Result};
+use crate::model::{Context, Contract, Error, ErrorKind, Result, Time};
 
 #[derive(Debug, PartialEq)]
 pub struct Plan {
@@ -79,3 +82,12 @@ impl Plan {
 
 #[cfg(test)]
 mod tests;
+
+/// In the machine's own time zone.
+pub fn end_of_day(day: &str) -> Result<Time> {
+    let end = day
+        .parse::<jiff::civil::Date>()
+        .and_then(|day| day.at(23, 59, 59, 0).to_zoned_datetime(jiff::tz::TimeZone::system()));
+    let unclear = |_| ErrorKind::Usage.because(format!("{day:?} is no day")).hint("write it as 2027-03-01");
+    Ok(Time(end.map_err(unclear)?.timestamp().as_millisecond()))
+}

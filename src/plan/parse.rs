@@ -21,7 +21,7 @@ const KEYS: &[(&str, &[&str])] = &[
     ("route", &["route"]),
 ];
 
-fn pattern(source: &str) -> Regex {
+pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is written here")
 }
 
@@ -165,10 +165,10 @@ fn id_of(title: &str) -> Option<(&str, &str)> {
 
 /// A file that is one task, named after the file. Its keys may stand in front matter.
 pub fn whole_file(file: &Path, stem: &str, text: &str) -> Result<PlannedTask> {
-    let (mut lines, sections) = outline(text);
-    let is_rule = |line: &Line| line.text.trim() == "---";
-    let front_end =
-        lines.first().filter(|first| is_rule(first)).and_then(|_| Some(lines[1..].iter().position(is_rule)? + 2));
+    let (mut lines, mut sections) = outline(text);
+    let front_end = front_end(&lines);
+    // Markdown takes front matter that begins with a blank line for a heading.
+    sections.retain(|section| Some(section.heading.start) >= front_end);
     let in_front =
         lines[..front_end.unwrap_or(0)].iter().filter_map(Line::labelled).find(|(label, _)| label == "title");
     let heading = sections
@@ -178,12 +178,57 @@ pub fn whole_file(file: &Path, stem: &str, text: &str) -> Result<PlannedTask> {
     let rules = front_end.into_iter().flat_map(|end| [0, end - 1]);
     rules.chain(sections.iter().take(1).flat_map(|first| first.heading.clone())).for_each(|at| lines[at].text = "");
     let head = front_end.unwrap_or(0) + head_length(&lines[front_end.unwrap_or(0)..]);
-    let name = check_name("task", stem).map_or_else(|_| slug(stem), |()| stem.into());
-    task(PlannedTask::headed(file, 1, name, title), &lines, head)
+    task(PlannedTask::headed(file, 1, name_of_file(stem), title), &lines, head)
+}
+
+pub fn name_of_file(stem: &str) -> String {
+    check_name("task", stem).map_or_else(|_| slug(stem), |()| stem.into())
+}
+
+fn front_end(lines: &[Line]) -> Option<usize> {
+    let is_rule = |line: &Line| line.text.trim() == "---";
+    lines.first().filter(|first| is_rule(first)).and_then(|_| Some(lines[1..].iter().position(is_rule)? + 2))
+}
+
+/// The text of a task whose name and title are kept elsewhere.
+pub fn described(name: &str, title: &str, text: &str) -> Result<PlannedTask> {
+    let (lines, _) = outline(text);
+    task(PlannedTask::headed(Path::new(name), 1, name.into(), title), &lines, head_length(&lines))
+}
+
+/// A `label: value` above one task's prose, with its line counted from 0.
+pub fn field(text: &str, label: &str) -> Option<(usize, String)> {
+    let (lines, sections) = outline(text);
+    let (front, heading) =
+        (front_end(&lines).unwrap_or(0), sections.first().map_or(0..0, |first| first.heading.clone()));
+    let is_head = |(at, line): &(usize, &Line)| {
+        let is_keyed = line.text.trim().is_empty() || line.item().is_some() || line.labelled().is_some();
+        *at < front || heading.contains(at) || is_keyed
+    };
+    let mut head = lines.iter().enumerate().take_while(is_head).filter(|(_, line)| line.indent() == 0);
+    head.find_map(|(at, line)| line.labelled().filter(|(found, _)| found == label).map(|(_, value)| (at, value.into())))
+}
+
+/// Each criterion of one task's text, with its line counted from 0.
+pub fn criteria(text: &str) -> Vec<(usize, String)> {
+    let (lines, _) = outline(text);
+    (0..lines.len()).filter_map(|at| Some((at, criterion_at(&lines, at)?))).collect()
+}
+
+fn criterion_at(body: &[Line], at: usize) -> Option<String> {
+    Some(continued(body, at).fold(body[at].criterion()?.into(), |text, more| text + " " + more))
+}
+
+/// The lines that are indented under one, and so carry it on.
+fn continued<'a>(body: &'a [Line], at: usize) -> impl Iterator<Item = &'a str> {
+    let is_under = move |other: &&Line| {
+        other.indent() > body[at].indent() && !other.text.trim().is_empty() && other.criterion().is_none()
+    };
+    body[at + 1..].iter().take_while(is_under).map(|more| more.item().unwrap_or(more.text.trim()))
 }
 
 impl PlannedTask {
-    fn headed(file: &Path, line: usize, name: String, title: &str) -> Self {
+    pub fn headed(file: &Path, line: usize, name: String, title: &str) -> Self {
         let contract = crate::model::Contract { title: title.trim().into(), ..Default::default() };
         Self { name, file: file.into(), line, contract, ..Self::default() }
     }
@@ -193,22 +238,22 @@ fn task(mut task: PlannedTask, body: &[Line], head: usize) -> Result<PlannedTask
     check_name("task", &task.name).map_err(|bad| task.error_at("id", bad))?;
     let (mut prose, mut at) = (Vec::new(), 0);
     while let Some(line) = body.get(at) {
-        let is_under = |other: &&Line| {
-            other.indent() > line.indent() && !other.text.trim().is_empty() && other.criterion().is_none()
-        };
-        let under: Vec<_> = body[at + 1..].iter().take_while(is_under).collect();
-        let continued = || under.iter().map(|more| more.item().unwrap_or(more.text.trim()));
-        if let Some(criterion) = line.criterion() {
-            task.contract.criteria.push(continued().fold(criterion.into(), |text, more| text + " " + more));
+        if let Some(criterion) = criterion_at(body, at) {
+            task.contract.criteria.push(criterion);
         } else if let Some((key, value)) = line.key().filter(|_| at < head || line.item().is_some()) {
-            set_key(&mut task, key, line.number, std::iter::once(value).chain(continued()).flat_map(values).collect())?;
+            set_key(
+                &mut task,
+                key,
+                line.number,
+                std::iter::once(value).chain(continued(body, at)).flat_map(values).collect(),
+            )?;
         } else {
             check_spelling(&task.file, line, at < head)?;
             prose.push(line);
             at += 1;
             continue;
         }
-        at += 1 + under.len();
+        at += 1 + continued(body, at).count();
     }
     task.contract.text = joined(prose);
     Ok(task)

@@ -7,6 +7,7 @@ use super::charter::{AGENT, CRITERION, Draft, EFFORT, MODEL, TEXT, crew_for};
 use super::format::{UNKNOWN, ago, day, table};
 use super::*;
 use crate::model::*;
+use crate::plan::end_of_day;
 use crate::wire::Origin;
 
 const TASK: Param = Param::positional("task", Kind::Task, "The task");
@@ -112,15 +113,6 @@ fn edited(
     args.get("agent").map(|agent| call.engine.settings().agents.get(agent).map(drop)).transpose()?;
     check_message(&format!("{}{}", contract.title, contract.text))?;
     Ok((contract, card))
-}
-
-/// In the machine's own time zone.
-pub fn end_of_day(day: &str) -> Result<Time> {
-    let end = day
-        .parse::<jiff::civil::Date>()
-        .and_then(|day| day.at(23, 59, 59, 0).to_zoned_datetime(jiff::tz::TimeZone::system()));
-    let unclear = |_| ErrorKind::Usage.because(format!("{day:?} is no day")).hint("write it as 2027-03-01");
-    Ok(Time(end.map_err(unclear)?.timestamp().as_millisecond()))
 }
 
 async fn add(call: Call) -> Result<Reply> {

@@ -66,7 +66,7 @@ impl Call {
     }
 
     /// The repo that the caller is in, or else their folder.
-    fn root(&self) -> &Path {
+    pub fn root(&self) -> &Path {
         checkout_of(&self.caller.origin.cwd).unwrap_or(&self.caller.origin.cwd)
     }
 

@@ -30,6 +30,7 @@ mod setup;
 mod spawn;
 mod system;
 mod tmux;
+mod tracker;
 mod transfer;
 mod turn;
 mod usage;
@@ -39,7 +40,7 @@ mod wave_start;
 
 use std::pin::Pin;
 
-pub use self::board::{end_of_day, run_board, ticks};
+pub use self::board::{run_board, ticks};
 pub use self::call::{Call, Caller, Prompter, Reply};
 pub use self::command::{Command, check_bindings};
 pub use self::format::{ago, clock, counted, day, dollars, tokens};
@@ -73,6 +74,7 @@ const FAMILIES: &[&[Verb]] = &[
     board::VERBS,
     projects::VERBS,
     chief::VERBS,
+    tracker::VERBS,
     inbox::VERBS,
     project::VERBS,
     pane::VERBS,

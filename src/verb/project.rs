@@ -86,6 +86,7 @@ pub(super) fn describe(rules: &Rules) -> String {
     let mut rows: Vec<[String; 2]> = rules.setup.iter().map(|setup| ["setup".into(), shown(setup)]).collect();
     rows.extend(rules.checks.iter().map(|check| ["check".into(), shown(check)]));
     rows.extend(rules.checks.is_empty().then(|| ["checks".into(), "none, so only a person merges".into()]));
+    rows.extend(rules.tracker.iter().map(|source| ["tracker".into(), source.to_string()]));
     rows.extend(rules.prompts.iter().map(|(role, prompt)| [role.to_string(), shown(prompt)]));
     rows.extend([
         ["permissions".into(), rules.permissions.to_string()],

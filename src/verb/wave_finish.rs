@@ -33,7 +33,7 @@ async fn finish(call: Call) -> Result<Reply> {
         let spend = engine.model().spend_on(task.id);
         finished.push(Finished { task, spend, kept });
     }
-    let plan = wave_start::load_plan(&call).ok();
+    let plan = wave_start::load_plan(&call).await.ok().map(|(plan, _)| plan);
     let next: Vec<_> = plan
         .iter()
         .flat_map(|plan| wave_start::admit(&call, plan).unwrap_or_default())

@@ -8,19 +8,26 @@ use serde_json::json;
 use super::call::{WORKSPACE, YES};
 use super::charter::{AGENT, CRITERION, Draft, EFFORT, MODEL, TEXT};
 use super::format::table;
+use super::tracker::{self, Listing};
 use super::*;
 use crate::model::*;
 use crate::plan::{Placed, Plan, PlannedTask, Wait};
 
-const FILE: Param =
-    Param::positional("file", Kind::Path, "The plan, or a folder with a file for each task; default: the last one")
-        .optional();
+const FILE: Param = Param::positional(
+    "file",
+    Kind::Path,
+    "The plan, a folder with a file for each task, or a tracker such as linear:ENG@label; default: the last one",
+)
+.optional();
+
+const ACCEPT: Param =
+    Param::named("accept", Kind::Text, "Let in this task, which a stranger wrote; may be repeated").many();
 
 pub const VERBS: &[Verb] = &[
     Verb::server("wave plan", "Show the waves of a plan, and why each task waits", Who::Anyone, |call| {
         Box::pin(plan(call))
     })
-    .with(&[FILE, WORKSPACE]),
+    .with(&[FILE, ACCEPT, WORKSPACE]),
     Verb::server("wave start", "Give each ready task a branch, a worktree and a builder", Who::Leads, |call| {
         Box::pin(start(call))
     })
@@ -28,6 +35,7 @@ pub const VERBS: &[Verb] = &[
         FILE,
         Param::flag("all", "Let later tasks in too, as they become ready").in_form(),
         Param::named("task", Kind::Text, "Start only this task; may be repeated").many(),
+        ACCEPT,
         Param::named(
             "copies",
             Kind::Text,
@@ -52,14 +60,18 @@ pub const VERBS: &[Verb] = &[
     ]),
 ];
 
-pub(super) fn load_plan(call: &Call) -> Result<Plan> {
+pub(super) async fn load_plan(call: &Call) -> Result<(Plan, Option<Listing>)> {
     let last = || call.engine.model().last_plan(call.home()?)?.plan.clone();
     let missing = || {
         ErrorKind::Usage
             .because("no wave has run here, so name a plan")
             .hint("`seatmux plan \"an idea\"` has one written")
     };
-    Plan::load(&call.args.get("file").map(|file| call.path(file)).or_else(last).ok_or_else(missing)?)
+    let name = call.args.owned("file").or_else(|| Some(last()?.to_string_lossy().into())).ok_or_else(missing)?;
+    match tracker::source_named(call, &name)? {
+        Some(source) => tracker::plan_of(call, source).await.map(|(plan, listing)| (plan, Some(listing))),
+        None => Plan::load(&call.path(&name)).map(|plan| (plan, None)),
+    }
 }
 
 /// How far this very task has come. One with its id but another title is left from an earlier plan.
@@ -77,7 +89,13 @@ fn stages<'a>(model: &'a Model, home: Option<WorkspaceId>) -> impl Fn(&PlannedTa
 }
 
 async fn plan(call: Call) -> Result<Reply> {
-    let (plan, model) = (load_plan(&call)?, call.engine.model());
+    let ((plan, listing), model) = (load_plan(&call).await?, call.engine.model());
+    let held: Vec<_> = listing
+        .iter()
+        .flat_map(|listing| &listing.held)
+        .map(|(task, why)| json!({ "task": task, "why": why }))
+        .collect();
+    let shown_held = listing.as_ref().map(Listing::describe_held).unwrap_or_default();
     let stage = stages(&model, call.home());
     let waves = plan.waves(|task| stage(task).is_some_and(Stage::is_success));
     let row = |wave: usize, at: usize, placed: &Placed| {
@@ -98,12 +116,15 @@ async fn plan(call: Call) -> Result<Reply> {
         .flat_map(|(wave, tasks)| tasks.iter().enumerate().map(move |(at, placed)| row(wave, at, placed)));
     let names: Vec<Vec<_>> = waves.iter().map(|wave| wave.iter().map(|placed| &placed.task.name).collect()).collect();
     if waves.is_empty() {
-        return Ok(Reply::new(json!({ "waves": names }), "Every task is merged."));
+        return Ok(Reply::new(
+            json!({ "waves": names, "held": held }),
+            if held.is_empty() { "Every task is merged." } else { &shown_held },
+        ));
     }
-    let shown = table([">WAVE", "TASK", "TITLE", "NOTE"], rows);
+    let shown = brief::paragraphs([table([">WAVE", "TASK", "TITLE", "NOTE"], rows), shown_held]);
     let hand_off = write_hand_off(&call, &plan, &waves, &shown)?;
     let text = format!("{shown}\n\nThe orchestrator's hand-off, with each lane's prompt: {}", hand_off.display());
-    Ok(Reply::new(json!({ "waves": names, "handoff": hand_off }), text))
+    Ok(Reply::new(json!({ "waves": names, "held": held, "handoff": hand_off }), text))
 }
 
 fn write_hand_off(call: &Call, plan: &Plan, waves: &[Vec<Placed>], shown: &str) -> Result<PathBuf> {
@@ -128,7 +149,8 @@ fn write_hand_off(call: &Call, plan: &Plan, waves: &[Vec<Placed>], shown: &str) 
 }
 
 pub(super) async fn start(call: Call) -> Result<Reply> {
-    let plan = load_plan(&call)?;
+    let (plan, listing) = load_plan(&call).await?;
+    listing.iter().try_for_each(|listing| listing.check_not_held(&call.args.list("task"), &plan))?;
     let admitted = admit(&call, &plan)?;
     let mut draft = Draft::new(&call, &call.caller.origin.cwd, None).await?;
     draft.charter = Charter {
@@ -151,13 +173,16 @@ pub(super) async fn start(call: Call) -> Result<Reply> {
             tasks.push(copy);
         }
     }
-    begin(&call, draft, tasks).await
+    begin(&call, draft, tasks, listing).await
 }
 
-async fn begin(call: &Call, draft: Draft<'_>, tasks: Vec<NewTask>) -> Result<Reply> {
+async fn begin(call: &Call, draft: Draft<'_>, tasks: Vec<NewTask>, listing: Option<Listing>) -> Result<Reply> {
     draft.confirm(&tasks).await?;
     let shown = if call.can_prompt() { String::new() } else { draft.preview(&tasks) + "\n" };
-    draft.begin(tasks, |_, _| Ok(()))?;
+    draft.begin(tasks, |model, lanes| {
+        listing.iter().for_each(|listing| model.link_lanes(lanes, &listing.source, &listing.tickets));
+        Ok(())
+    })?;
     let started = wave::status_reply(&call.engine.model(), wave::workspace_with_wave(call)?);
     Ok(Reply {
         text: format!("{shown}Wave {} is under way. Follow it with `seatmux wave wait`.", started.json["wave"]),
@@ -218,5 +243,5 @@ async fn add(call: Call) -> Result<Reply> {
         Draft::new(&call, &call.caller.origin.cwd, running.as_ref().map(|wave| wave.target.clone())).await?;
     draft.charter.context = running.map(|wave| wave.context).unwrap_or_default();
     let task = draft.task(&args.owned("name").unwrap_or_else(|| slug(&contract.title)), contract, Wish::of(args))?;
-    begin(&call, draft, vec![task]).await
+    begin(&call, draft, vec![task], None).await
 }

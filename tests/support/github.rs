@@ -32,20 +32,35 @@ pub struct Hub {
     pub refusals: HashMap<&'static str, Answer>,
     /// Run once a request of that name is done, whose answer is then lost.
     pub mishaps: HashMap<&'static str, Box<dyn FnOnce() + Send>>,
+    /// Has the first look at each request.
+    pub issues: Option<Box<Handler>>,
+    pub token: &'static str,
     remote: PathBuf,
     git: PathBuf,
 }
 
+type Handler = dyn Fn(&Request) -> Option<Answer> + Send;
+
 #[derive(Clone)]
 pub struct Answer {
     pub status: u16,
-    pub headers: &'static str,
+    pub headers: String,
     pub body: String,
 }
 
 impl Answer {
     pub fn new(status: u16, body: Value) -> Self {
-        Self { status, headers: "Content-Type: application/json\r\n", body: body.to_string() }
+        Self { status, headers: "Content-Type: application/json\r\n".into(), body: body.to_string() }
+    }
+
+    pub fn with(self, header: &str, value: i64) -> Self {
+        Self { headers: format!("{}{header}: {value}\r\n", self.headers), ..self }
+    }
+
+    pub fn send(self, mut caller: impl Write) -> std::io::Result<()> {
+        let Self { status, headers, body } = self;
+        let head = format!("HTTP/1.1 {status} Status\r\n{headers}Connection: close\r\nContent-Length: {}", body.len());
+        caller.write_all(format!("{head}\r\n\r\n{body}").as_bytes())
     }
 
     pub fn error(status: u16, message: &str) -> Self {
@@ -92,7 +107,8 @@ impl GitHub {
         crew.git(&["clone", "--quiet", "--bare", ".", remote.to_str().unwrap()]);
         crew.git(&["remote", "add", "origin", &url]);
         crew.git(&["config", &format!("url.{}.insteadOf", remote.display()), &url]);
-        let hub = Arc::new(Mutex::new(Hub { remote, git: crew.home.join("bin/git"), ..Hub::default() }));
+        let hub =
+            Arc::new(Mutex::new(Hub { token: "dummy", remote, git: crew.home.join("bin/git"), ..Hub::default() }));
         let (listener, shared) = (UnixListener::bind(socket).unwrap(), hub.clone());
         std::thread::spawn(move || listener.incoming().flatten().for_each(|caller| _ = exchange(&caller, &shared)));
         Self(hub)
@@ -116,30 +132,58 @@ impl GitHub {
     }
 }
 
-fn exchange(mut caller: &UnixStream, hub: &Mutex<Hub>) -> std::io::Result<()> {
-    let mut reader = BufReader::new(caller);
-    let head: Vec<_> = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let Some(line) = head.first() else { return Ok(()) };
-    let header = |name| head.iter().find_map(|line| line.strip_prefix(name));
-    let mut body = Vec::new();
-    if header("Transfer-Encoding: ") == Some("chunked") {
-        let size = |line: String| u64::from_str_radix(&line, 16).ok();
-        while let Some(size @ 1..) = (&mut reader).lines().map_while(Result::ok).find_map(size) {
-            (&mut reader).take(size).read_to_end(&mut body)?;
+pub struct Request {
+    head: Vec<String>,
+    pub body: Value,
+}
+
+impl Request {
+    pub fn read(caller: impl Read) -> std::io::Result<Self> {
+        let mut reader = BufReader::new(caller);
+        let head: Vec<_> = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        head.first().ok_or(std::io::ErrorKind::UnexpectedEof)?;
+        let (request, mut body) = (Self { head, body: Value::Null }, Vec::new());
+        if request.header("transfer-encoding") == Some("chunked") {
+            let size = |line: String| u64::from_str_radix(&line, 16).ok();
+            while let Some(size @ 1..) = (&mut reader).lines().map_while(Result::ok).find_map(size) {
+                (&mut reader).take(size).read_to_end(&mut body)?;
+            }
+        } else {
+            let length = request.header("content-length").map_or(0, |length| length.parse().unwrap());
+            reader.take(length).read_to_end(&mut body)?;
         }
-    } else {
-        reader.take(header("Content-Length: ").map_or(0, |length| length.parse().unwrap())).read_to_end(&mut body)?;
+        Ok(Self { body: serde_json::from_slice(&body).unwrap_or_default(), ..request })
     }
-    let answer = match header("Authorization: ") {
-        Some("token dummy") => hub.lock().unwrap().handle(line, serde_json::from_slice(&body).unwrap_or_default()),
-        _ => Answer::error(401, "Bad credentials"),
+
+    pub fn header(&self, wanted: &str) -> Option<&str> {
+        let mut headers = self.head.iter().filter_map(|line| line.split_once(": "));
+        headers.find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|(_, value)| value)
+    }
+
+    /// The method, and then the parts of the path.
+    pub fn route(&self) -> Vec<&str> {
+        self.head[0]
+            .split([' ', '?'])
+            .take(2)
+            .flat_map(|part| part.split('/'))
+            .filter(|part| !part.is_empty())
+            .collect()
+    }
+
+    pub fn parameter(&self, name: &str) -> Option<&str> {
+        self.head[0].split([' ', '?', '&']).find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+    }
+}
+
+fn exchange(caller: &UnixStream, hub: &Mutex<Hub>) -> std::io::Result<()> {
+    let (request, mut hub) = (Request::read(caller)?, hub.lock().unwrap());
+    let answer = if request.header("authorization") == Some(&format!("token {}", hub.token)) {
+        let of_issues = hub.issues.as_ref().and_then(|issues| issues(&request));
+        of_issues.unwrap_or_else(|| hub.handle(&request.head[0], request.body))
+    } else {
+        Answer::error(401, "Bad credentials")
     };
-    let Answer { status, headers, body } = answer;
-    write!(
-        caller,
-        "HTTP/1.1 {status} Status\r\n{headers}Connection: close\r\nContent-Length: {}\r\n\r\n{body}",
-        body.len()
-    )
+    answer.send(caller)
 }
 
 impl Hub {
@@ -212,7 +256,7 @@ impl Hub {
             ["PUT", "pulls", number, "merge", ..] => ("merge", number),
             ["GET", "actions", "jobs", _, "logs", ..] => ("log", ""),
             ["GET", "stored-log", ..] => {
-                return Answer { status: 200, headers: "Content-Type: text/plain\r\n", body: self.log.clone() };
+                return Answer { status: 200, headers: "Content-Type: text/plain\r\n".into(), body: self.log.clone() };
             }
             _ => return Answer::error(404, "Not Found"),
         };
@@ -233,7 +277,7 @@ impl Hub {
                 Some(merged) => Answer::new(200, json!({ "merged": true, "sha": merged })),
                 None => Answer::error(405, "Pull Request is not mergeable"),
             },
-            ("log", _) => Answer { status: 302, headers: "Location: /stored-log\r\n", body: String::new() },
+            ("log", _) => Answer { status: 302, headers: "Location: /stored-log\r\n".into(), body: String::new() },
             (operation, _) => Answer::new(200, self.graphql(operation, &body["variables"])),
         };
         self.mishaps.remove(name).map_or(answer, |mishap| {

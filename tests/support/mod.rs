@@ -8,6 +8,7 @@ pub mod model_server;
 mod model_wire;
 pub mod person;
 pub mod plans;
+pub mod trackers;
 pub mod tty;
 
 use std::fmt::Display;
