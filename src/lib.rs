@@ -13,6 +13,7 @@ pub mod keeper;
 pub mod log;
 pub mod mask;
 pub mod model;
+pub mod notify;
 pub mod paths;
 pub mod plan;
 pub mod server;

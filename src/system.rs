@@ -1,6 +1,6 @@
 //! What only the operating system knows of other processes. Linux tells through /proc, and macOS through `ps` and `lsof`.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -97,16 +97,6 @@ pub fn folder_of(process: u32) -> Option<PathBuf> {
     os::folder_of(process)
 }
 
-/// The environment with which it started.
-pub fn environment_of(process: u32) -> BTreeMap<String, String> {
-    let (listed, separator) = os::environment_of(process);
-    listed
-        .split(separator)
-        .filter_map(|set| set.split_once('='))
-        .map(|(name, value)| (name.into(), value.into()))
-        .collect()
-}
-
 pub fn name_of(process: u32) -> String {
     os::name_of(process).trim().into()
 }
@@ -139,10 +129,6 @@ mod os {
         std::fs::read_link(format!("/proc/{process}/cwd")).ok()
     }
 
-    pub fn environment_of(process: u32) -> (String, char) {
-        (String::from_utf8_lossy(&std::fs::read(format!("/proc/{process}/environ")).unwrap_or_default()).into(), '\0')
-    }
-
     pub fn name_of(process: u32) -> String {
         std::fs::read_to_string(format!("/proc/{process}/comm")).unwrap_or_default()
     }
@@ -173,10 +159,6 @@ mod os {
     pub fn folder_of(process: u32) -> Option<PathBuf> {
         let listed = printed("/usr/sbin/lsof", &["-a", "-d", "cwd", "-Fn", "-p", &process.to_string()]);
         listed.lines().find_map(|line| line.strip_prefix('n')).map(PathBuf::from)
-    }
-
-    pub fn environment_of(process: u32) -> (String, char) {
-        (printed("/bin/ps", &["-Eww", "-o", "command=", "-p", &process.to_string()]).trim_end().into(), ' ')
     }
 
     pub fn name_of(process: u32) -> String {

@@ -1,6 +1,7 @@
 //! Behaviour, through the real binary. One module a capability, in one program so that it links once.
 
 mod attach;
+mod away;
 mod board;
 mod canvas;
 mod chief;
@@ -24,6 +25,7 @@ mod review;
 mod seats;
 mod server;
 mod status;
+mod streaming;
 mod support;
 mod tmux;
 mod together;

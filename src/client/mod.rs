@@ -31,6 +31,9 @@ pub fn attach(request: Request) -> Result<u8> {
             .hint("`seatmux --help` lists the verbs that need none"));
     }
     let link = keeper::connect_or_start()?;
+    if let Some(file) = request.args.get("file").and_then(|file| file.as_str()) {
+        std::fs::File::create_new(file).cannot(format!("record to {file}"))?;
+    }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().cannot("attach")?;
     let Output { text, status } = runtime.block_on(stay(link, request))?;
     _ = writeln!(stdout(), "[{text}]");
@@ -94,12 +97,13 @@ async fn lend(link: Link, request: &mut Request, signals: &mut Signals) -> std::
         tokio::select! {
             told = link.receive() => match told? {
                 Told::Focused(seat) => _ = request.args.insert("focus".into(), seat.into()),
+                Told::Flags(flags) => request.args.extend(flags.into_iter().map(|(name, on)| (name, on.into()))),
                 Told::Done(outcome) => return Ok(outcome),
             },
             signalled = signals.next() => {
                 _ = link.send(&signalled, None).await;
                 if signalled == Signalled::Leave {
-                    _ = tokio::time::timeout(PARTING, async { while let Ok(Told::Focused(_)) = link.receive().await {} }).await;
+                    _ = tokio::time::timeout(PARTING, async { while let Ok(Told::Focused(_) | Told::Flags(_)) = link.receive().await {} }).await;
                     return Ok(Ok(said("detached")));
                 }
             }

@@ -85,6 +85,7 @@ impl Engine {
     }
 
     pub fn set_seat_environment(&self, seat: SeatId, env: Env) {
+        self.learn_secrets(&env);
         let env = cleaned(env);
         self.remember(Memo::SeatEnvironment, seat.0, Some(&*env));
         self.environments.borrow_mut().of_seats.insert(seat, env);

@@ -12,6 +12,7 @@ mod keeper;
 mod landing;
 mod lane;
 mod launch;
+mod notify;
 mod overlap;
 mod pane;
 mod process;
@@ -146,9 +147,9 @@ impl Engine {
         }));
         engine.prepare_shells();
         engine.take_over(inheritance);
-        engine.recall_secrets();
         engine.keep_running(Self::watch_vitals);
         engine.keep_running(Self::keep_saving);
+        engine.keep_running(Self::reach_the_absent);
         engine.keep_running(Self::beat);
         engine.keep_running(Self::watch_for_overlap);
         engine.keep_running(Self::follow_config);

@@ -11,7 +11,6 @@ use super::Engine;
 use crate::config::{Settings, Token, file};
 use crate::mask::{self, Mask};
 use crate::model::{Program, Result};
-use crate::system;
 use crate::wire::Env;
 
 /// While the mask is in use, the `.env` files are looked at this often.
@@ -106,18 +105,6 @@ impl Engine {
         let mut secrets = self.secrets.borrow_mut();
         env.iter().for_each(|(name, value)| secrets.learn(name, value));
         secrets.looked = None;
-    }
-
-    /// A new server has only the running seats to tell it their environments.
-    pub(super) fn recall_secrets(&self) {
-        let running = self
-            .model()
-            .seats
-            .iter()
-            .filter(|seat| seat.exit.is_none())
-            .filter_map(|seat| seat.pid)
-            .collect::<Vec<_>>();
-        running.into_iter().for_each(|pid| self.learn_secrets(&system::environment_of(pid)));
     }
 
     pub async fn read_token(&self, token: &Token) -> Result<String> {

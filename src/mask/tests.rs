@@ -19,7 +19,7 @@ const PLACES: &[&str] = &[
     "export X=sk-ant-{} # mine",
     "with sk-{} and",
     "(AKIA{})",
-    "https://hooks.slack.com/services/{}",
+    "glpat-{}",
     "curl -H 'Authorization: Bearer {}'",
     "API_KEY={} make",
     "PGPASSWORD={} psql",

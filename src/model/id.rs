@@ -24,7 +24,7 @@ macro_rules! ids {
     )*};
 }
 
-ids!(AlarmId, ItemId, BudgetId, FeedId);
+ids!(AlarmId, ItemId, BudgetId, FeedId, PageId, BookmarkId);
 ids!(ProjectId, WorkspaceId, SeatId, TurnId, TaskId, WaveId, QuestionId);
 
 /// The full hash of a git commit.

@@ -27,6 +27,7 @@ mod message;
 mod name;
 mod notice;
 mod outbox;
+mod page;
 mod park;
 mod project;
 mod pull;
@@ -69,6 +70,7 @@ pub use landing::*;
 pub use message::*;
 pub use name::*;
 pub use notice::*;
+pub use page::*;
 pub use project::*;
 pub use pull::*;
 pub use review::*;
@@ -102,6 +104,8 @@ pub struct Model {
     awaited: Vec<(SeatId, Topic)>,
     pub waves: Table<WaveId, Wave>,
     pub tasks: Table<TaskId, Task>,
+    pub pages: Table<PageId, Page>,
+    bookmarks: Table<BookmarkId, TopicBookmark>,
     pub questions: Table<QuestionId, Question>,
     pub budgets: Table<BudgetId, Budget>,
     pub projects: Table<ProjectId, Project>,
@@ -125,6 +129,7 @@ impl Model {
         let outcome = event(self);
         self.settle();
         self.mind_feeds();
+        self.close_pages();
         (outcome, self.take_change())
     }
 

@@ -16,6 +16,15 @@ pub struct Workspace {
     pub canvas: Canvas,
     /// A line that everyone who looks at this workspace must see.
     pub banner: Option<String>,
+    #[serde(default)]
+    pub privacy: Privacy,
+}
+
+/// What of a workspace no stream shows.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Privacy {
+    pub whole: bool,
+    seats: Vec<SeatId>,
 }
 
 impl Model {
@@ -49,7 +58,17 @@ impl Model {
             }
         };
         let id = WorkspaceId(self.next_id());
-        self.workspaces.insert(id, Workspace { id, name, root: root.into(), canvas: Canvas::default(), banner: None });
+        self.workspaces.insert(
+            id,
+            Workspace {
+                id,
+                name,
+                root: root.into(),
+                canvas: Canvas::default(),
+                banner: None,
+                privacy: Privacy::default(),
+            },
+        );
         Ok(id)
     }
 
@@ -64,6 +83,21 @@ impl Model {
 
     pub fn canvas_mut(&mut self, workspace: WorkspaceId) -> Option<&mut Canvas> {
         self.workspaces.edit(workspace).map(|workspace| &mut workspace.canvas)
+    }
+
+    pub fn is_private(&self, seat: SeatId) -> bool {
+        let privacy = self.any_seat(seat).map(|seat| &self.workspaces[seat.workspace].privacy);
+        privacy.is_some_and(|privacy| privacy.whole || privacy.seats.contains(&seat))
+    }
+
+    /// Of one seat, or else of the whole workspace. `wanted` is told whether it is private now. Returns what it wanted.
+    pub fn set_private(&mut self, workspace: WorkspaceId, seat: Option<SeatId>, wanted: impl Fn(bool) -> bool) -> bool {
+        let Some(Workspace { privacy, .. }) = self.workspaces.edit(workspace) else { return false };
+        let private = wanted(seat.map_or(privacy.whole, |seat| privacy.seats.contains(&seat)));
+        privacy.whole = if seat.is_none() { private } else { privacy.whole };
+        privacy.seats.retain(|other| Some(*other) != seat);
+        privacy.seats.extend(seat.filter(|_| private));
+        private
     }
 
     pub fn set_banner(&mut self, workspace: WorkspaceId, banner: Option<String>) {

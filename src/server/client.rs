@@ -13,7 +13,7 @@ use crate::engine::Engine;
 use crate::git::checkout_of;
 use crate::model::{Context, ErrorKind, Result, SeatId, WorkspaceId};
 use crate::term::Decoder;
-use crate::ui::{Clients, Desk, Screen, Sequel};
+use crate::ui::{Clients, Desk, Recorder, Screen, Sequel, Stream};
 use crate::verb::{self, Args, Caller, Command};
 use crate::wire::{AsyncLink, Output, Request, Signalled, Told};
 
@@ -36,10 +36,22 @@ async fn attend(engine: Engine, clients: Rc<Clients>, link: &mut AsyncLink, requ
     };
     let tty = Tty::new(terminal).cannot("use the terminal")?;
     let (sequels, finished) = unbounded_channel();
+    let file = args.get("file").map(|file| request.origin.cwd.join(file));
     let mut desk = Desk::new(engine, clients.clone(), request.origin, workspace, sequels);
     desk.watching = args.flag("watch");
+    desk.stream = Stream::new(&args);
+    if file.is_some() {
+        desk.stream.force();
+    }
     focus.into_iter().for_each(|seat| desk.jump(seat));
-    Ok(run(Screen::new(desk), tty, link, &clients, finished).await)
+    let (recorder, recorded) = file.map(Recorder::start).unzip();
+    let mut screen = Screen::new(desk);
+    screen.recorder = recorder;
+    let farewell = run(screen, tty, link, &clients, finished).await;
+    match recorded {
+        Some(recorded) => recorded.await.cannot("record")?,
+        None => Ok(farewell),
+    }
 }
 
 /// The seat or workspace that was asked for, else that of the caller's repo, else outside a repo the last one shown.
@@ -85,10 +97,14 @@ async fn run(
     let (mut decoder, mut sizers, watcher) = (Decoder::default(), clients.changes(), screen.watcher.clone());
     let mut timer = std::pin::pin!(tokio::time::sleep(Duration::ZERO));
     let mut input = [0; READ_SIZE];
-    let mut told = None;
+    let (mut told, mut switches) = (None, screen.desk.stream.switches().clone());
     screen.resize(tty.size());
     screen.ask_colors();
     loop {
+        if *screen.desk.stream.switches() != switches {
+            switches = screen.desk.stream.switches().clone();
+            _ = link.send(&Told::Flags(screen.desk.stream.flags()), None).await;
+        }
         let due = if tty.unsent.is_empty() { screen.frame(&mut tty.unsent) } else { None };
         tty.flush();
         if let Some(farewell) = screen.desk.farewell.take() {

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::desk::{Desk, Notice};
 use super::figures::{self, NEEDS_SOMEONE, WORKING};
-use super::sheet::{Hit, Sheet, after, row, wrap};
+use super::sheet::{Hit, Sheet, after, row};
 use crate::config::theme::Tone;
 use crate::model::{Error, Item, Spend, Status, headline};
 
@@ -62,6 +62,9 @@ fn top(sheet: &mut Sheet, desk: &Desk, mut line: Rect, inbox: &[Item]) {
     }
     let current = &model.workspaces[desk.workspace];
     sheet.button(&mut line, sheet.span(Tone::Accent, format!(" {}", current.name)).bold(), Hit::command("workspace"));
+    if current.privacy.whole {
+        sheet.button(&mut line, sheet.span(Tone::Muted, " private"), Hit::command("private --off"));
+    }
     if let Some(wave) = model.last_wave(current.id).filter(|_| model.lanes(current.id).next().is_some()) {
         sheet.button(
             &mut line,
@@ -81,7 +84,7 @@ fn top(sheet: &mut Sheet, desk: &Desk, mut line: Rect, inbox: &[Item]) {
         }
     }
     line = after(line, 2);
-    for other in model.open_workspaces().filter(|other| other.id != current.id) {
+    for other in model.open_workspaces().filter(|other| other.id != current.id && !desk.hides_workspace(other.id)) {
         let (id, needs) = (other.id, inbox.iter().any(|item| item.workspace == Some(other.id)));
         let mark = sheet.span(NEEDS_SOMEONE.1, if needs { NEEDS_SOMEONE.0 } else { "" });
         let words = Line::from_iter([sheet.span(Tone::Muted, format!("  {}", other.name)), mark]);
@@ -98,6 +101,7 @@ fn bottom(sheet: &mut Sheet, desk: &Desk, mut line: Rect) {
     let state = match (&desk.notice, &desk.config_problem) {
         (Some(Notice { said: Ok(text), .. }), _) => Some((Tone::Text, headline(text, 500), None)),
         (_, Some(_)) => Some((Tone::Bad, "config has an error".into(), Some(Hit::button(Desk::repeat_config_problem)))),
+        _ if desk.stream.is_captioned() => None,
         _ if !desk.watching && desk.engine.model().seats.iter().any(|seat| seat.is_cut_off()) => {
             let key = desk.key_of("resume --all", true).unwrap_or_else(|| "a click here".into());
             Some((Tone::Accent, format!("{key} resumes all agents"), Some(Hit::command("resume --all"))))
@@ -113,6 +117,9 @@ fn bottom(sheet: &mut Sheet, desk: &Desk, mut line: Rect) {
     };
     if let Some((tone, text, hit)) = state {
         sheet.button(&mut line, sheet.span(tone, format!(" {text} ")), hit.unwrap_or(Hit::Canvas));
+    }
+    if desk.stream.is_captioned() {
+        return super::stream::caption(sheet, desk, line);
     }
     let prefix = desk.engine.settings().config.keys.prefix;
     let lead = (key_and_word(sheet, &prefix.to_string(), "then"), Hit::button(|desk| desk.prefixed = true));
@@ -164,7 +171,7 @@ pub fn prefix_hints(sheet: &mut Sheet, desk: &Desk) {
 pub fn error(sheet: &mut Sheet, desk: &Desk, error: &Error) {
     const MOST_ROWS: usize = 8;
     let room = desk.screen.width.saturating_sub(6).min(100);
-    let toned = |text: &str, tone| wrap(text, room).into_iter().take(MOST_ROWS).map(move |line| (line, tone));
+    let toned = |text: &str, tone| sheet.wrap(text, room).into_iter().take(MOST_ROWS).map(move |line| (line, tone));
     let lines: Vec<_> = toned(&error.message, Tone::Text)
         .chain(toned(error.hint.as_deref().unwrap_or_default(), Tone::Muted))
         .collect();

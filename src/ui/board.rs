@@ -77,7 +77,8 @@ impl Board {
                 || Some(words()).is_some_and(|words| filter.split_whitespace().all(|word| words.contains(word)))
         };
         self.columns.iter_mut().for_each(Vec::clear);
-        model.board().into_iter().filter(fits).for_each(|task| self.columns[task.column() as usize].push(task.id));
+        let shown = model.board().into_iter().filter(|task| !desk.hides_workspace(task.workspace));
+        shown.filter(fits).for_each(|task| self.columns[task.column() as usize].push(task.id));
         let place = |(column, tasks): (usize, &Vec<TaskId>)| {
             Some((column, tasks.iter().position(|task| Some(*task) == selected)?))
         };

@@ -9,15 +9,17 @@ use terminput::Event;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::Instant;
 
+use super::alerts::Alerts;
 use super::camera::Camera;
 use super::canvas::Reading;
-use super::clients::{ClientId, Clients, Left};
+use super::clients::{ClientId, Clients, Left, Sizer};
 use super::layer::Layer;
 use super::looks::Looks;
 use super::outside::Outside;
 use super::paint::Depth;
 use super::sheet::{after, below, row};
 use super::sidebar::Sidebar;
+use super::stream::Stream;
 use crate::engine::Engine;
 use crate::model::canvas::{Canvas, Pane, Sizing, Xy};
 use crate::model::{Error, ErrorKind, Result, Seat, SeatId, Status, WorkspaceId};
@@ -42,6 +44,8 @@ pub struct Desk {
     pub notice: Option<Notice>,
     pub config_problem: Option<Error>,
     pub outside: Outside,
+    pub stream: Stream,
+    pub(super) alerts: Alerts,
     /// Layers that go on the stack once the present event is handled.
     pub opened: Vec<Box<dyn Layer>>,
     /// Why the client is to leave.
@@ -97,6 +101,8 @@ impl Desk {
             notice: None,
             config_problem: None,
             outside: Outside::default(),
+            stream: Stream::default(),
+            alerts: Alerts::default(),
             opened: Vec::new(),
             farewell: None,
             prefixed: false,
@@ -146,12 +152,12 @@ impl Desk {
     }
 
     pub fn with_terminal<T>(&self, seat: SeatId, read: impl FnOnce(&Terminal) -> T) -> Option<T> {
-        Some(read(&self.engine.pane(seat)?.terminal()))
+        Some(read(&self.pane(seat)?.terminal()))
     }
 
     /// What a shell is running.
     pub fn job(&self, seat: &Seat) -> Option<String> {
-        self.engine.pane(seat.id).filter(|_| seat.is_plain_shell() && seat.status() == Status::Working)?.job()
+        self.pane(seat.id).filter(|_| seat.is_plain_shell() && seat.status() == Status::Working)?.job()
     }
 
     pub fn show(&mut self, workspace: WorkspaceId) {
@@ -185,15 +191,25 @@ impl Desk {
     }
 
     pub fn sizes(&self) -> bool {
-        self.clients.sizer(self.workspace) == Some(self.id)
+        self.clients.sizer(self.workspace).is_some_and(|sizer| sizer.client == self.id)
     }
 
     pub fn take_size(&mut self) -> Result<()> {
         self.check_drives()?;
-        self.clients.take_size(self.workspace, self.id);
+        self.clients.take_size(self.workspace, Sizer { client: self.id, yields: self.stream.masks() });
         self.engine.set_environment(self.workspace, self.origin.env.clone());
         self.share_colors();
         Ok(())
+    }
+
+    /// Tells the other clients which panes the person sees here.
+    pub fn look_at(&self, seats: impl Iterator<Item = SeatId>) {
+        self.clients.look(self.id, (!self.outside.unfocused && !self.watching).then(|| seats.collect()));
+    }
+
+    /// On any client. What has no seat shows on every screen.
+    pub fn is_looked_at(&self, seat: Option<SeatId>) -> bool {
+        self.clients.looking.borrow().values().any(|seats| seat.is_none_or(|seat| seats.contains(&seat)))
     }
 
     pub fn refresh_looks(&mut self) {
@@ -212,7 +228,9 @@ impl Desk {
     /// Brings the camera in line with the model, and the model's sizes in line with this screen if it sets them.
     pub fn settle(&mut self) {
         self.leave_empty_workspace();
-        if self.clients.sizer(self.workspace).is_none() {
+        let (id, yields) = (self.id, self.stream.masks());
+        let is_due = |sizer: Sizer| if sizer.client == id { sizer.yields != yields } else { sizer.yields && !yields };
+        if self.clients.sizer(self.workspace).is_none_or(is_due) {
             _ = self.take_size();
         }
         let (viewport, camera) = (self.viewport(), self.camera());
@@ -274,6 +292,7 @@ impl Desk {
 impl Drop for Desk {
     fn drop(&mut self) {
         self.clients.release(self.id);
+        self.clients.look(self.id, None);
         if !self.watching {
             self.clients
                 .left

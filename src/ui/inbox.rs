@@ -11,7 +11,7 @@ use super::desk::Desk;
 use super::dialog::{Editor, place};
 use super::figures;
 use super::layer::{Flow, Gesture, Layer, plain_key, stepped};
-use super::sheet::{Hit, Sheet, after, below, row, scroll_to, wrap};
+use super::sheet::{Hit, Sheet, after, below, row, scroll_to};
 use crate::config::theme::Tone;
 use crate::model::{Item, Model, Need, headline};
 use crate::verb::Command;
@@ -73,7 +73,7 @@ impl Inbox {
     }
 
     fn items(&self, desk: &Desk) -> Vec<Item> {
-        desk.engine.model().inbox().into_iter().filter(|item| !self.answered.contains(&item.id)).collect()
+        desk.inbox().into_iter().filter(|item| !self.answered.contains(&item.id)).collect()
     }
 
     fn select(&mut self, id: Option<u32>) {
@@ -166,7 +166,7 @@ impl Layer for Inbox {
         };
         let lane = item.task.filter(|_| item.kind == Need::Merge).map(|task| figures::lane(&model.tasks[task]));
         let text = format!("{}\n{}", item.text.trim_end(), lane.unwrap_or_default());
-        let lines = wrap(&text, place(desk.screen, WIDTH, 0).width.saturating_sub(4));
+        let lines = sheet.wrap(&text, place(desk.screen, WIDTH, 0).width.saturating_sub(4));
         let listed = items.len().min(MOST_LISTED);
         let answers = item.options.len() + usize::from(item.seat.is_some()) + usize::from(takes_text(item));
         let area = place(desk.screen, WIDTH, listed + lines.len() + answers + 4);

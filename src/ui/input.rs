@@ -65,7 +65,8 @@ impl Screen {
             Event::Key(key) if key.kind == KeyEventKind::Release || matches!(key.code, KeyCode::Modifier(..)) => {
                 return Flow::Forwarded;
             }
-            Event::Key(key) if !self.layers.iter().any(|layer| layer.is_dialog()) => {
+            // On a stream, the key that blanks it must work in a dialog too.
+            Event::Key(key) if self.desk.stream.masks() || !self.layers.iter().any(|layer| layer.is_dialog()) => {
                 return self.on_key(Key::of(key), event);
             }
             Event::Mouse(mouse) if self.desk.prefixed && matches!(mouse.kind, MouseEventKind::Down(_)) => {
@@ -92,7 +93,10 @@ impl Screen {
         match after_prefix.or_else(|| keys.direct.get(&key)) {
             _ if key == keys.prefix && prefixed => _ = self.fall_through(event),
             _ if key == keys.prefix => self.desk.prefixed = true,
+            Some(binding) if !self.desk.may_run(binding.get_ref()) => {}
             Some(binding) => {
+                let prefix = after_prefix.map(|_| format!("{} ", keys.prefix)).unwrap_or_default();
+                self.desk.show_shortcut(format!("{prefix}{key}"), binding.get_ref());
                 self.repeats_until = repeats(binding.get_ref()).then(|| Instant::now() + REPEAT_TIME);
                 self.close_layers(BOTTOM_LAYERS);
                 self.desk.command(binding.get_ref());
@@ -106,7 +110,8 @@ impl Screen {
 
     fn fall_through(&mut self, event: &Event) -> Flow {
         let depth = self.layers.len();
-        for index in (0..depth).rev() {
+        self.desk.hold_director();
+        for index in (self.lowest_layer()..depth).rev() {
             match self.layers[index].handle(event, &self.sheet, &mut self.desk) {
                 Flow::Passed => {}
                 Flow::Dismissed => self.close_layers(index),
@@ -121,7 +126,12 @@ impl Screen {
         Flow::Taken
     }
 
-    fn close_layers(&mut self, keep: usize) {
+    /// Behind the curtain, only a dialog shows and takes keys.
+    pub(super) fn lowest_layer(&self) -> usize {
+        if self.desk.curtain().is_some() { BOTTOM_LAYERS } else { 0 }
+    }
+
+    pub(super) fn close_layers(&mut self, keep: usize) {
         self.layers.drain(keep..).rev().for_each(|mut layer| layer.close(&mut self.desk));
     }
 }

@@ -1,5 +1,6 @@
 //! What a client sees: a stack of layers that read state and send verbs.
 
+mod alerts;
 mod bars;
 mod board;
 mod camera;
@@ -23,9 +24,11 @@ mod review;
 mod screen;
 mod sheet;
 mod sidebar;
+mod stream;
 mod usage;
 mod verbs;
 
 pub use clients::Clients;
 pub use desk::{Desk, Sequel};
 pub use screen::Screen;
+pub use stream::{Recorder, Stream};

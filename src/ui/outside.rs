@@ -16,6 +16,8 @@ pub struct Outside {
     /// Sequences for the outer terminal, sent with the next frame.
     pub bytes: Vec<u8>,
     pub ring: bool,
+    /// The sequence of the latest desktop notification that has not gone yet.
+    pub notification: String,
     /// The outer terminal is to be painted afresh.
     pub redraw: bool,
     /// What was copied last, for `paste`.
@@ -67,14 +69,16 @@ impl Desk {
             self.focused().and_then(|seat| self.with_terminal(seat, |terminal| !terminal.encode(&moved).is_empty()));
         self.outside.report_motion(wanted == Some(true));
         out.append(&mut self.outside.bytes);
+        out.extend(std::mem::take(&mut self.outside.notification).bytes());
         if std::mem::take(&mut self.outside.ring) {
             out.push(0x07);
         }
         if !std::mem::take(&mut self.outside.clipboard_stale) {
             return;
         }
+        let text = self.veil().dot(&self.outside.copied).into_owned();
         // OSC 52 reaches the clipboard over ssh too, but not every terminal heeds it.
-        _ = write!(out, "\x1b]52;c;{}\x1b\\", BASE64_STANDARD.encode(&self.outside.copied));
+        _ = write!(out, "\x1b]52;c;{}\x1b\\", BASE64_STANDARD.encode(&text));
         let tool: &[&str] = match () {
             () if self.is_remote() => return,
             () if cfg!(target_os = "macos") => &["pbcopy"],
@@ -85,7 +89,6 @@ impl Desk {
         if let Some(mut input) =
             self.program(tool).stdin(Stdio::piped()).spawn().ok().and_then(|mut tool| tool.stdin.take())
         {
-            let text = self.outside.copied.clone();
             tokio::task::spawn_local(async move { input.write_all(text.as_bytes()).await });
         }
     }

@@ -14,11 +14,14 @@ use super::pace::{Beat, Pace};
 use super::paint::Painter;
 use super::sheet::Sheet;
 use super::sidebar::Chrome;
+use super::stream::Recorder;
 use crate::config::Settings;
 use crate::engine::{News, Watcher};
 use crate::model::{SeatId, headline};
+use crate::notify::Message;
 use crate::term;
 use crate::verb::check_bindings;
+use crate::verb::stream::Switch;
 
 /// The canvas and the chrome, which never leave the stack.
 pub const BOTTOM_LAYERS: usize = 2;
@@ -26,9 +29,12 @@ pub const BOTTOM_LAYERS: usize = 2;
 pub struct Screen {
     pub desk: Desk,
     pub watcher: Rc<Watcher>,
+    pub recorder: Option<Recorder>,
     pub(super) layers: Vec<Box<dyn Layer>>,
     pub(super) sheet: Sheet,
     pub(super) painter: Painter,
+    /// That of the last frame. No dialog stays open as it falls.
+    pub(super) curtain: Option<&'static str>,
     pub(super) pace: Pace,
     /// Events that wait for a new pane.
     pub(super) held: VecDeque<Event>,
@@ -44,8 +50,10 @@ impl Screen {
         let mut screen = Screen {
             watcher: desk.engine.watch(),
             layers: vec![Box::new(CanvasLayer::default()), Box::new(Chrome::default())],
+            recorder: None,
             sheet: Sheet::default(),
             painter: Painter::new(desk.looks.depth),
+            curtain: None,
             pace: Pace::default(),
             held: VecDeque::new(),
             repeats_until: None,
@@ -85,12 +93,17 @@ impl Screen {
         }
         for (seat, event) in news.events {
             let model = self.desk.engine.model();
-            let Some(seat) = model.seats.get(seat).filter(|seat| seat.workspace == self.desk.workspace) else {
-                continue;
-            };
-            let (name, has_agent) = (seat.name.clone(), seat.agent.is_some());
+            let Some(from) = model.seats.get(seat).filter(|_| !self.desk.hides(seat)) else { continue };
+            let (name, has_agent, is_here) =
+                (from.name.clone(), from.agent.is_some(), from.workspace == self.desk.workspace);
             drop(model);
+            // An agent's own notice would repeat what its status tells.
+            if let (term::Event::Notice(text), false) = (&event, has_agent) {
+                self.desk.alert(vec![(Some(seat), Message::new(&name, text))]);
+                self.pace.outdate();
+            }
             match event {
+                _ if !is_here => continue,
                 term::Event::Bell => self.desk.outside.ring = true,
                 term::Event::Clipboard(text) if !self.desk.watching => self.desk.outside.copy(text),
                 term::Event::Notice(text) => self.desk.say(format!("{name}: {}", headline(&text, 200))),
@@ -112,7 +125,8 @@ impl Screen {
         let desk = &mut self.desk;
         self.layers.append(&mut desk.opened);
         desk.settle();
-        let focus = desk.focused().filter(|_| !desk.outside.unfocused && !desk.watching);
+        let focus =
+            desk.focused().filter(|_| !desk.outside.unfocused && !desk.watching && !desk.stream.has(Switch::Director));
         let before = std::mem::replace(&mut self.told_focus, focus);
         if before != focus {
             before.into_iter().for_each(|seat| desk.press(seat, &Event::FocusLost));

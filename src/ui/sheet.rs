@@ -13,6 +13,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use super::canvas::Window;
 use super::desk::{Deed, Desk};
 use super::paint::Caret;
+use super::stream::Veil;
 use crate::config::theme::{Theme, Tone};
 use crate::model::SeatId;
 use crate::model::canvas::{Side, Xy};
@@ -50,6 +51,7 @@ impl Hit {
 pub struct Sheet {
     pub buffer: Buffer,
     pub theme: Rc<Theme>,
+    pub veil: Veil,
     pub caret: Option<Caret>,
     /// From back to front.
     pub windows: Vec<Window>,
@@ -88,7 +90,17 @@ impl Sheet {
 
     /// Writes from the left of a row, ends with an ellipsis if it does not fit, and gives the cells used.
     pub fn left<'a>(&mut self, row: Rect, line: impl Into<Line<'a>>) -> Rect {
-        write(&mut self.buffer, row, &line.into())
+        let line = line.into();
+        write(&mut self.buffer, row, &self.veil.hide_line(&line).unwrap_or(line))
+    }
+
+    /// Masks the text while it is whole, and breaks it into rows.
+    pub fn wrap(&self, text: &str, width: u16) -> Vec<String> {
+        wrap(&self.veil.hide(text), width)
+    }
+
+    pub fn expire_by(&mut self, at: Instant) {
+        self.expires = Some(self.expires.map_or(at, |sooner| sooner.min(at)));
     }
 
     /// Writes at the right of a row, which loses the cells used. What does not fit is left out.
@@ -147,7 +159,7 @@ impl Sheet {
     }
 }
 
-pub fn write(buffer: &mut Buffer, row: Rect, line: &Line) -> Rect {
+fn write(buffer: &mut Buffer, row: Rect, line: &Line) -> Rect {
     let row = row.intersection(buffer.area);
     if row.is_empty() {
         return Rect::ZERO;
@@ -188,7 +200,7 @@ pub fn scroll_to(first: usize, selected: usize, shown: usize, total: usize) -> u
 }
 
 /// Text in rows of at most `width` columns, broken at spaces where there are any.
-pub fn wrap(text: &str, width: u16) -> Vec<String> {
+fn wrap(text: &str, width: u16) -> Vec<String> {
     let (width, mut rows) = (usize::from(width.max(2)), Vec::new());
     for line in text.lines() {
         let (mut row, mut used) = (String::new(), 0);

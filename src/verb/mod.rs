@@ -17,6 +17,7 @@ mod inbox;
 mod lane;
 mod layout;
 mod look;
+mod notify;
 mod pane;
 mod param;
 mod plan;
@@ -28,6 +29,7 @@ pub mod screen;
 mod seat;
 mod setup;
 mod spawn;
+pub mod stream;
 mod system;
 mod tmux;
 mod tracker;
@@ -77,8 +79,10 @@ const FAMILIES: &[&[Verb]] = &[
     tracker::VERBS,
     inbox::VERBS,
     project::VERBS,
+    notify::VERBS,
     pane::VERBS,
     screen::VERBS,
+    stream::VERBS,
     layout::VERBS,
     setup::VERBS,
     system::VERBS,

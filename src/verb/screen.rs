@@ -4,6 +4,7 @@ use super::{Kind, Param, Run, Verb, Who};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Action {
+    Flip(super::stream::Switch),
     Palette,
     Help,
     Detach,

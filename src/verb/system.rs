@@ -11,13 +11,8 @@ use crate::wire::VERSION;
 const AGENT: Param = Param::positional("agent", Kind::Agent, "The agent");
 
 pub const VERBS: &[Verb] = &[
-    Verb::new("attach", "Open the canvas; plain `seatmux` does the same", Who::Person, Run::Local(Local::Attach)).with(
-        &[
-            Param::named("focus", Kind::Seat, "Start at this seat"),
-            Param::flag("watch", "Only look: send no keys and resize no pane"),
-            call::WORKSPACE,
-        ],
-    ),
+    Verb::new("attach", "Open the canvas; plain `seatmux` does the same", Who::Person, Run::Local(Local::Attach))
+        .with(stream::ATTACH),
     Verb::new("demo", "Run a whole wave on a scratch repo, with scripted agents", Who::Person, Run::Local(Local::Demo)),
     Verb::server("guide", "Print the guide that teaches an agent the verbs", Who::Anyone, |_| {
         Box::pin(async { Ok(guide()) })

@@ -63,6 +63,8 @@ pub enum Response {
 pub enum Told {
     /// `workspace/name`: where to attach again, so that a new server does not send keys to another pane.
     Focused(String),
+    /// The flags with which to attach again, so that a new server does not unmask a stream.
+    Flags(Vec<(String, bool)>),
     Done(Result<Output>),
 }
 

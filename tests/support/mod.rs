@@ -6,6 +6,7 @@ pub mod github;
 mod metered;
 pub mod model_server;
 mod model_wire;
+pub mod ntfy;
 pub mod person;
 pub mod plans;
 pub mod trackers;
@@ -37,4 +38,10 @@ pub fn eventually<T, Seen: Display>(mut look: impl FnMut() -> Result<T, Seen>) -
 pub fn is_running(pid: impl Display) -> bool {
     let ps = std::process::Command::new("ps").args(["-o", "state=", "-p", &pid.to_string()]).output().unwrap();
     ps.stdout.first().is_some_and(|&state| state != b'Z')
+}
+
+/// Letters and digits for a secret that is the same each time, and stands in no file.
+pub fn made_up(length: usize) -> String {
+    let alphabet: Vec<char> = ('A'..='Z').chain('0'..='9').chain('a'..='z').collect();
+    (1..=length).map(|n| alphabet[n * (n + length) * 29 % 61]).collect()
 }

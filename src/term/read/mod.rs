@@ -3,6 +3,7 @@
 mod draw;
 mod link;
 mod motion;
+mod passage;
 mod search;
 mod view;
 

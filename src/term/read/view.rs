@@ -80,11 +80,17 @@ impl Terminal {
 
     /// The cells in which a view shows a span, one rectangle a row.
     pub fn rects(&self, top: Option<Position>, span: Span) -> Vec<Rect> {
-        let rects = (0..).zip(self.look().shown_rows(top)).filter_map(|(index, row)| {
-            let cols = cols_in(&span, row.number);
+        self.rects_of(top, &[span]).concat()
+    }
+
+    /// As [`Terminal::rects`], for each of many spans.
+    pub fn rects_of(&self, top: Option<Position>, spans: &[Span]) -> Vec<Vec<Rect>> {
+        let rows = if spans.is_empty() { Vec::new() } else { self.look().shown_rows(top) };
+        let rect = |span: &Span, index: u16, row: &ShownRow| {
+            let cols = cols_in(span, row.number);
             let (start, end) = (cols.start.max(row.cols.start), cols.end.min(row.cols.end));
             (start < end).then(|| Rect::new((start - row.cols.start) as u16, index, (end - start) as u16, 1))
-        });
-        rects.collect()
+        };
+        spans.iter().map(|span| (0..).zip(&rows).filter_map(|(index, row)| rect(span, index, row)).collect()).collect()
     }
 }

@@ -176,7 +176,7 @@ impl CanvasLayer {
         }
         let Grab::Select { seat, anchor, may_follow_link, .. } = self.mouse.grab.take()? else { return None };
         if let Some(selection) = desk.readings.get(&seat).and_then(|reading| reading.selection.clone()) {
-            desk.copy(desk.with_terminal(seat, |terminal| terminal.text(selection.clone()))?);
+            desk.copy(desk.with_terminal(seat, |terminal| desk.veil().text(terminal, selection.clone()))?);
             desk.later(tokio::time::sleep(AFTERGLOW), move |desk, ()| {
                 desk.readings.get_mut(&seat).map(|reading| reading.selection.take_if(|now| *now == selection));
                 desk.readings.retain(|_, reading| reading.is_in_use());

@@ -8,12 +8,13 @@ use super::{numbers, pane};
 use crate::config::theme::Tone;
 use crate::model::canvas::{Area, Pane, Side, Xy, neighbour};
 use crate::model::{Branch, Seat, SeatId, Status, headline};
+use crate::term::Terminal;
 use crate::ui::bars;
 use crate::ui::camera::Camera;
 use crate::ui::desk::Desk;
 use crate::ui::figures;
 use crate::ui::layer::{Flow, Gesture, Layer, plain_key};
-use crate::ui::sheet::{Hit, Sheet, below, row, wrap};
+use crate::ui::sheet::{Hit, Sheet, below, row};
 use crate::verb::counted;
 
 const LEAST_CARD: Xy = Xy::new(23, 3);
@@ -87,21 +88,27 @@ fn heading(group: &[&Branch]) -> String {
     ])
 }
 
-fn opening(text: &str, room: Rect) -> Vec<String> {
+fn opening(sheet: &Sheet, text: &str, room: Rect) -> Vec<String> {
     let start: String = text.chars().take(room.area() as usize).collect();
-    wrap(&start, room.width).into_iter().filter(|line| !line.is_empty()).collect()
+    sheet.wrap(&start, room.width).into_iter().filter(|line| !line.is_empty()).collect()
 }
 
 /// The last lines that hold more than rules and boxes.
 fn last_words(desk: &Desk, seat: &Seat, count: usize) -> Vec<String> {
     const MOST_SKIPPED: usize = 4;
-    let mut lines =
-        desk.with_terminal(seat.id, |terminal| terminal.last_lines(count + MOST_SKIPPED)).unwrap_or_default();
+    let read = |terminal: &Terminal| match desk.stream.masks() {
+        true => desk.veil().text(terminal, terminal.shown(None)).lines().map(String::from).collect(),
+        false => terminal.last_lines(count + MOST_SKIPPED),
+    };
+    let mut lines = desk.with_terminal(seat.id, read).unwrap_or_default();
     lines.retain(|line| line.contains(char::is_alphanumeric));
     lines[lines.len().saturating_sub(count)..].iter().map(|line| line.trim().into()).collect()
 }
 
 fn draw_text(sheet: &mut Sheet, desk: &Desk, mut inside: Rect, seat: &Seat) {
+    if desk.hides(seat.id) {
+        return;
+    }
     let model = desk.engine.model();
     if let Some(task) = seat.task.map(|task| &model.tasks[task]) {
         let words = figures::joined([Some(task.stage.to_string()), Some(headline(&task.contract.title, 100))]);
@@ -110,7 +117,7 @@ fn draw_text(sheet: &mut Sheet, desk: &Desk, mut inside: Rect, seat: &Seat) {
     }
     // An agent's last lines are its input box, so what it asks or last said tells more.
     let said = seat.dialog().or(seat.reply.as_deref().filter(|_| seat.status() == Status::Idle));
-    let lines = said.map_or_else(|| last_words(desk, seat, inside.height.into()), |said| opening(said, inside));
+    let lines = said.map_or_else(|| last_words(desk, seat, inside.height.into()), |said| opening(sheet, said, inside));
     for (line, row) in lines.into_iter().zip(inside.rows()) {
         sheet.left(row, sheet.span(Tone::Muted, line));
     }
@@ -142,7 +149,7 @@ impl Layer for Overview {
             let (seat, selected) = (&model.seats[card.seat], self.camera.focused() == Some(card.seat));
             let edges = pane::outline(sheet, desk, lens, card.area, seat, selected);
             pane::title(sheet, desk, edges.top, seat, numbers[&seat.id], selected);
-            pane::footer(sheet, edges.bottom, seat, pane::notable(seat));
+            pane::footer(sheet, edges.bottom, seat, pane::notable(desk, seat));
             let inside = lens.rect(card.area.at + Xy::new(0, 1), card.area.size - Xy::new(0, 2));
             draw_text(sheet, desk, inside.inner(Margin::new(2, 0)), seat);
             sheet.mark(rect, Hit::Dialog(Some(seat.id.0 as usize)));

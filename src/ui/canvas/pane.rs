@@ -89,8 +89,10 @@ pub fn footer(sheet: &mut Sheet, mut edge: Rect, seat: &Seat, notable: Option<(T
 }
 
 /// What a person should know of a seat that its screen may not tell.
-pub fn notable(seat: &Seat) -> Option<(Tone, String)> {
+pub fn notable(desk: &Desk, seat: &Seat) -> Option<(Tone, String)> {
+    let private = desk.engine.model().is_private(seat.id).then(|| (Tone::Muted, "private".into()));
     match (&seat.exit, seat.trouble(), seat.waiting_messages()) {
+        _ if desk.hides(seat.id) => private,
         (Some(exit), ..) => {
             Some((if exit.is_success() { Tone::Muted } else { Tone::Bad }, headline(&exit.to_string(), 200)))
         }
@@ -101,7 +103,7 @@ pub fn notable(seat: &Seat) -> Option<(Tone, String)> {
         }
         _ if seat.status() == Status::Stalled => Some((Tone::Attention, "no sign of progress".into())),
         (_, None, _) if seat.has_background_job() => Some((Tone::Muted, "background job still runs".into())),
-        (_, trouble, _) => trouble.map(|trouble| (Tone::Attention, headline(&trouble, 200))),
+        (_, trouble, _) => trouble.map(|trouble| (Tone::Attention, headline(&trouble, 200))).or(private),
     }
 }
 
@@ -127,7 +129,7 @@ pub fn draw(sheet: &mut Sheet, desk: &Desk, lens: Lens, area: Area, seat: &Seat,
         behind
             .filter(|lines| *lines > 0)
             .map(|lines| (Tone::Accent, format!("↑ {lines} back")))
-            .or_else(|| notable(seat)),
+            .or_else(|| notable(desk, seat)),
     );
 
     let inside = Area { at: area.at + Xy::new(1, 1), size: area.size - BORDER };

@@ -11,6 +11,7 @@ use crate::model::canvas::Xy;
 use crate::term::{Position, Span, Terminal, View};
 use crate::ui::paint::Caret;
 use crate::ui::sheet::{Sheet, row, xy};
+use crate::ui::stream::Veil;
 
 /// How a client reads a pane when it is not simply following its output.
 #[derive(Default)]
@@ -48,10 +49,13 @@ impl Window {
     ) -> Window {
         terminal.draw(&mut sheet.buffer, area, view);
         let mut window = Window { seat, area, view, version: terminal.version(), covers: Vec::new() };
+        sheet.veil.cover(&mut sheet.buffer, terminal, &window, area);
         if let Some(Reading { selection, search, .. }) = reading {
             let found = Style::reset().patch(sheet.theme.base()).patch(sheet.theme.ink(Tone::Attention)).reversed();
             for span in search.iter().flat_map(|search| terminal.matches(search, terminal.shown(view.top))) {
-                window.highlight(sheet, terminal, span, found);
+                if !sheet.veil.touches_secret(terminal, &span) {
+                    window.highlight(sheet, terminal, span, found);
+                }
             }
             if let Some(span) = selection.clone() {
                 let selected = sheet.theme.ink(Tone::Text).not_reversed().patch(sheet.theme.selection());
@@ -85,11 +89,11 @@ impl Window {
     }
 
     /// Draws those rows. False if only a whole frame can show them.
-    pub fn refresh(&mut self, buffer: &mut Buffer, terminal: &Terminal, stale: &[Rect]) -> bool {
+    pub fn refresh(&mut self, buffer: &mut Buffer, veil: &Veil, terminal: &Terminal, stale: &[Rect]) -> bool {
         self.version = terminal.version();
         stale.iter().all(|area| {
             terminal.draw(buffer, *area, View { row: self.view.row + area.y - self.area.y, ..self.view });
-            !self.covers.iter().any(|cover| cover.intersects(*area))
+            veil.cover(buffer, terminal, self, *area) && !self.covers.iter().any(|cover| cover.intersects(*area))
         })
     }
 
@@ -108,6 +112,13 @@ impl Window {
         let at =
             Cell::new(self.area.x + col.checked_sub(self.view.col)?, self.area.y + row.checked_sub(self.view.row)?);
         self.area.contains(at).then_some(at)
+    }
+
+    /// Where a run of the pane's cells is, as far as it is in the window.
+    pub fn shown(&self, cells: Rect) -> Rect {
+        let start = cells.x.max(self.view.col);
+        let run = |at: Cell| Rect::new(at.x, at.y, cells.right().saturating_sub(start), 1).intersection(self.area);
+        self.on_screen(start, cells.y).map_or(Rect::ZERO, run)
     }
 
     /// The pane's column and row that are nearest to a cell of the screen.

@@ -13,6 +13,7 @@ use super::dialog::Editor;
 use super::layer::{Flow, Gesture, Layer};
 use super::paint::Caret;
 use super::sheet::{Sheet, after};
+use super::stream::Veil;
 use crate::config::keys::{Key, Motion};
 use crate::config::theme::Tone;
 use crate::model::SeatId;
@@ -36,7 +37,7 @@ pub struct CopyMode {
 impl CopyMode {
     /// Starts at a match of a search, or else where the person is looking.
     pub fn open(desk: &mut Desk, seat: SeatId, found: Option<(Regex, Position)>) {
-        let Some(pane) = desk.engine.pane(seat) else { return };
+        let Some(pane) = desk.pane(seat) else { return };
         let (terminal, reading) = (pane.terminal(), desk.readings.entry(seat).or_default());
         let (search, at) = found.unzip();
         let live = terminal.cursor();
@@ -75,19 +76,17 @@ impl CopyMode {
         reading.selection = self.selection(terminal);
     }
 
-    fn find(&self, terminal: &Terminal, reading: &Reading, reversed: bool) -> Option<Position> {
+    fn find(&self, veil: &Veil, terminal: &Terminal, reading: &Reading, reversed: bool) -> Option<Position> {
         let (pattern, all) = (reading.search.as_ref()?, terminal.extent());
         let forward = matches!(self.direction, Direction::Forward) != reversed;
         let (direction, far_end) =
             if forward { (Direction::Forward, all.start) } else { (Direction::Backward, all.end) };
-        [self.cursor, far_end]
-            .into_iter()
-            .find_map(|from| terminal.find(pattern, from, direction))
-            .map(|span| span.start)
+        [self.cursor, far_end].into_iter().find_map(|from| search::find(veil, terminal, pattern, from, direction))
     }
 
     fn perform(&mut self, motion: Motion, desk: &mut Desk) -> Flow {
-        let Some(pane) = desk.engine.pane(self.seat) else { return Flow::Closed };
+        let Some(pane) = desk.pane(self.seat) else { return Flow::Closed };
+        let veil = desk.veil();
         let (terminal, reading, at) = (pane.terminal(), desk.readings.entry(self.seat).or_default(), self.cursor);
         let page = terminal.size().rows as isize;
         let mut scroll = |rows| {
@@ -123,7 +122,7 @@ impl CopyMode {
                 at
             }
             Motion::NextMatch | Motion::PreviousMatch => {
-                match self.find(&terminal, reading, motion == Motion::PreviousMatch) {
+                match self.find(&veil, &terminal, reading, motion == Motion::PreviousMatch) {
                     Some(found) => found,
                     None => {
                         desk.say("no match");
@@ -132,7 +131,7 @@ impl CopyMode {
                 }
             }
             Motion::Copy => {
-                self.selection(&terminal).into_iter().for_each(|span| desk.copy(terminal.text(span)));
+                self.selection(&terminal).into_iter().for_each(|span| desk.copy(veil.text(&terminal, span)));
                 return Flow::Closed;
             }
             Motion::Leave => return Flow::Closed,

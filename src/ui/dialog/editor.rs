@@ -1,5 +1,7 @@
 //! A field of text, on one line or many, with the usual editing keys.
 
+use std::borrow::Cow;
+
 use ratatui::layout::{Position, Rect};
 use ratatui::style::Style;
 use ratatui::widgets::Widget;
@@ -99,6 +101,15 @@ impl Editor {
         } else {
             self.area.set_selection_style(sheet.theme.selection());
             (&self.area).render(area, &mut sheet.buffer);
+            // The edge may have cut off what marks a secret, so a masked copy is drawn over it.
+            if let Cow::Owned(dotted) = sheet.veil.dot(&self.text()) {
+                let (mut masked, cursor) = (self.area.clone(), self.area.cursor());
+                masked.clear();
+                masked.insert_str(dotted);
+                masked.move_cursor(CursorMove::Jump(cursor.0 as u16, cursor.1 as u16));
+                area.positions().for_each(|at| _ = sheet.buffer[at].set_char(' '));
+                (&masked).render(area, &mut sheet.buffer);
+            }
             let (cursor, (top, left)) = (self.area.screen_cursor(), self.area.scroll_offset());
             let offset = |cell: usize, first: u16, length: u16| (cell as u16).saturating_sub(first).min(length - 1);
             at =

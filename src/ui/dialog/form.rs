@@ -10,7 +10,7 @@ use crate::config::theme::Tone;
 use crate::ui::bars;
 use crate::ui::desk::Desk;
 use crate::ui::layer::{Flow, Gesture, Layer, stepped};
-use crate::ui::sheet::{Hit, Sheet, after, below, row, wrap};
+use crate::ui::sheet::{Hit, Sheet, after, below, row};
 
 const WIDTH: usize = 80;
 
@@ -48,6 +48,18 @@ impl Form {
     /// `submit` is given each field's value. It is dropped if the person cancels.
     pub fn asking(self, fields: Vec<Field>, submit: impl FnOnce(&mut Desk, Vec<String>) + 'static) -> Form {
         Form { fields, submit: Some(Box::new(submit)), ..self }
+    }
+
+    /// One key answers it, and only `y` does the deed.
+    pub fn confirming(title: &str, question: impl Into<String>, deed: impl FnOnce(&mut Desk) + 'static) -> Form {
+        let mut field = Field::line("›", "y for yes");
+        field.offer(vec!["no".into(), "yes".into()]);
+        let form = Form::reading(title, question).asking(vec![field], |desk, answer| {
+            if answer == ["yes"] {
+                deed(desk);
+            }
+        });
+        Form { answers_at_once: true, ..form }
     }
 
     fn finish(&mut self, desk: &mut Desk) -> Flow {
@@ -111,7 +123,7 @@ impl Layer for Form {
         self.adjust.iter().for_each(|adjust| adjust(desk, &mut self.fields));
         let widest = self.intro.lines().map(|line| line.width() + 4).max().unwrap_or(0);
         let width = place(desk.screen, if self.fields.is_empty() { widest.max(40) } else { WIDTH }, 0).width;
-        let lines = wrap(self.intro.trim_end(), width.saturating_sub(4));
+        let lines = sheet.wrap(self.intro.trim_end(), width.saturating_sub(4));
         let gap = usize::from(!lines.is_empty());
         let asked = self.fields.iter().map(|field| field.rows).reduce(|a, b| a + b).map_or(0, |rows| gap + rows + 2);
         let area = place(desk.screen, width.into(), lines.len() + asked + 2);

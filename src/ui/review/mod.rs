@@ -15,7 +15,7 @@ use self::patch::{Kind, Row};
 use super::desk::Desk;
 use super::dialog::Editor;
 use super::layer::{Flow, Gesture, Layer, plain_key, stepped};
-use super::sheet::{Hit, Sheet, after, row, scroll_to, wrap};
+use super::sheet::{Hit, Sheet, after, row, scroll_to};
 use super::{bars, figures};
 use crate::config::theme::Tone;
 use crate::model::{Result, Task, TaskId};
@@ -41,7 +41,7 @@ pub fn open(desk: &mut Desk, name: &str) -> Result<()> {
     let engine = desk.engine.clone();
     desk.later(async move { engine.patch_of(task).await }, move |desk, patch| {
         let Some((_, patch)) = desk.report(patch) else { return };
-        let plain = patch::rows(&patch);
+        let plain = patch::rows(&desk.veil().hide(&patch));
         let rows = Rc::new(RefCell::new(plain.clone()));
         desk.open(Review { task, rows: rows.clone(), selected: 0, first: 0, skipped_columns: 0, comment: None });
         desk.later(tokio::task::spawn_blocking(|| patch::color(plain)), move |_, colored| {
@@ -54,7 +54,7 @@ pub fn open(desk: &mut Desk, name: &str) -> Result<()> {
 fn facts(sheet: &Sheet, task: &Task, width: u16) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
     let mut add = |(glyph, glyph_tone): (&str, Tone), tone: Tone, text: &str| {
-        for (at, text) in wrap(text, width.saturating_sub(2)).into_iter().enumerate() {
+        for (at, text) in sheet.wrap(text, width.saturating_sub(2)).into_iter().enumerate() {
             lines.push(Line::from_iter([
                 sheet.span(glyph_tone, format!("{} ", if at == 0 { glyph } else { " " })),
                 sheet.span(tone, text),

@@ -22,7 +22,7 @@ impl Browse {
 }
 
 fn entries(desk: &Desk) -> Vec<Entry> {
-    let sections = sections(desk, &desk.engine.model().inbox());
+    let sections = sections(desk, &desk.inbox());
     sections
         .iter()
         .flat_map(|section| [Entry::Heading(section.part)].into_iter().chain(section.rows.iter().map(|row| row.entry)))

@@ -153,7 +153,7 @@ fn heights(sections: &[Section], mut room: usize) -> Vec<usize> {
 
 impl Layer for Chrome {
     fn draw(&mut self, sheet: &mut Sheet, desk: &Desk) {
-        let (inbox, mut area) = (desk.engine.model().inbox(), desk.regions().sidebar);
+        let (inbox, mut area) = (desk.inbox(), desk.regions().sidebar);
         bars::draw(sheet, desk, &inbox);
         self.lists.iter_mut().for_each(|(area, _)| *area = Rect::ZERO);
         if area.is_empty() {

@@ -85,6 +85,14 @@ impl Usage {
         desk.later(read, move |desk, answer| {
             let mut reading = shared.borrow_mut();
             (reading.answer, reading.is_under_way) = (desk.report(answer), false);
+            let model = desk.engine.model();
+            for answer in reading.answer.iter_mut().filter(|_| desk.stream.masks()) {
+                answer.shares.retain(|share| {
+                    let is_private =
+                        model.any_seat_named(&share.name, share.workspace).is_ok_and(|it| desk.hides(it.id));
+                    !(share.turn.is_some() && is_private || share.workspace.is_some_and(|id| desk.hides_workspace(id)))
+                });
+            }
         });
     }
 
@@ -132,7 +140,7 @@ pub fn warmth(sheet: &mut Sheet, seat: &Seat) -> Option<String> {
     let left = minute(now.plus(seat.warm_for(now)?)) - minute(now);
     (left > 0 && seat.status() != Status::Working).then(|| {
         let next = Time((minute(now) + 1) * chart::MINUTE);
-        sheet.expires = Some(tokio::time::Instant::now() + next.since(now));
+        sheet.expire_by(tokio::time::Instant::now() + next.since(now));
         format!("warm {left}m")
     })
 }

@@ -25,6 +25,7 @@ pub fn run(desk: &mut Desk, action: Action, args: &Args) -> Result<()> {
     let word = args.text("where");
     match action {
         Action::Palette => desk.open(palette::palette()),
+        Action::Flip(switch) => desk.flip(switch)?,
         Action::Help => desk.open(palette::help(desk)),
         Action::Detach => desk.farewell = Some("detached".into()),
         Action::Redraw => desk.outside.redraw = true,
@@ -136,7 +137,7 @@ fn cycle<T: Copy + PartialEq>(all: &[T], from: T, word: &str) -> Option<T> {
 
 /// Goes to the item of the inbox that follows the one last gone to, or else to a turn that nobody has seen end.
 fn next_need(desk: &mut Desk) {
-    let items = desk.engine.model().inbox();
+    let items = desk.inbox();
     let visited = items.iter().position(|item| Some(item.id) == desk.last_need);
     let Some(item) = items.get(visited.map_or(0, |index| (index + 1) % items.len())) else {
         let unseen = desk.engine.model().seats.iter().find(|seat| seat.unseen).map(|seat| seat.id);

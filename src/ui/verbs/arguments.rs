@@ -91,7 +91,7 @@ pub fn choices(desk: &Desk, kind: Kind) -> Vec<Choice> {
             plain(installed.chain([SHELL.into()]).collect())
         }
         Kind::Seat => {
-            let mut seats: Vec<_> = model.seats.iter().collect();
+            let mut seats: Vec<_> = model.seats.iter().filter(|seat| !desk.hides_workspace(seat.workspace)).collect();
             seats.sort_by_key(|seat| seat.workspace != desk.workspace);
             let choice = |seat: &Seat| Choice {
                 glyph: Some(figures::seat_glyph(&model, seat)),
@@ -125,6 +125,7 @@ pub fn choices(desk: &Desk, kind: Kind) -> Vec<Choice> {
         }
         Kind::Workspace => model
             .open_workspaces()
+            .filter(|workspace| !desk.hides_workspace(workspace.id))
             .map(|workspace| Choice::new(&workspace.name, workspace.root.to_string_lossy()))
             .collect(),
         Kind::InboxItem => {
@@ -132,7 +133,7 @@ pub fn choices(desk: &Desk, kind: Kind) -> Vec<Choice> {
                 glyph: Some(figures::need_glyph(item.kind)),
                 ..Choice::new(item.id.to_string(), headline(&item.text, 200))
             };
-            model.inbox().into_iter().map(choice).collect()
+            desk.inbox().into_iter().map(choice).collect()
         }
         Kind::Message => {
             let about = |turn: &Turn| format!("to {}: {}", desk.seat_name(turn.seat), headline(&turn.text, 200));
@@ -145,7 +146,7 @@ pub fn choices(desk: &Desk, kind: Kind) -> Vec<Choice> {
 fn ended_seats(desk: &Desk) -> Vec<Choice> {
     let model = desk.engine.model();
     let mut ended: Vec<Choice> = Vec::new();
-    for seat in model.seats.iter().chain(model.former.iter().rev()) {
+    for seat in model.seats.iter().chain(model.former.iter().rev()).filter(|seat| !desk.hides(seat.id)) {
         let name = desk.seat_name(seat.id);
         let is_new = ended.iter().all(|choice| choice.value != name);
         ended.extend(seat.exit.as_ref().filter(|_| is_new).map(|exit| Choice::new(name, exit.to_string())));

@@ -22,6 +22,7 @@ pub fn pane(desk: &mut Desk, seat: SeatId, at: Option<Position>) {
             ("swap with the next", "swap next"),
             ("paste", "paste"),
             ("edit its history", "edit-history"),
+            (if model.is_private(seat.id) { "show on streams" } else { "keep off streams" }, "private . --toggle"),
             ("close", "close"),
         ];
         let choice = |(label, command): (&str, &str)| Choice {

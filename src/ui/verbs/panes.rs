@@ -9,7 +9,7 @@ use crate::model::canvas::{Area, Axis, Edit, LEAST, Pane, Side, Xy};
 use crate::model::{Context, Ending, ErrorKind, Program, Result, SeatId, Status, free_name};
 use crate::term::Terminal;
 use crate::ui::desk::Desk;
-use crate::ui::dialog::{Field, Form};
+use crate::ui::dialog::Form;
 use crate::verb::Args;
 use crate::verb::Command;
 
@@ -116,16 +116,7 @@ pub fn close(desk: &mut Desk, id: SeatId) -> Result<()> {
         close(desk);
         return Ok(());
     };
-    let mut field = Field::line("›", "y closes it");
-    field.offer(vec!["no".into(), "yes".into()]);
-    let mut form =
-        Form::reading("close", format!("{} {loss}. Close it?", seat.name)).asking(vec![field], move |desk, answer| {
-            if answer == ["yes"] {
-                close(desk);
-            }
-        });
-    form.answers_at_once = true;
-    desk.open(form);
+    desk.open(Form::confirming("close", format!("{} {loss}. Close it?", seat.name), close));
     Ok(())
 }
 
