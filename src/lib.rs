@@ -17,6 +17,7 @@ pub mod notify;
 pub mod paths;
 pub mod plan;
 pub mod server;
+pub mod ssh;
 pub mod store;
 pub mod system;
 pub mod term;

@@ -55,6 +55,11 @@ impl Paths {
         self.data.join("agents")
     }
 
+    /// A link to the server's binary, which follows an upgrade.
+    pub fn seatmux(&self) -> PathBuf {
+        self.shell_support().join("bin/seatmux")
+    }
+
     pub fn worktrees(&self, repo: &Path) -> PathBuf {
         let name = slug(&repo.file_name().unwrap_or_default().to_string_lossy());
         self.data.join("worktrees").join(format!("{name}-{:08x}", fingerprint(repo)))

@@ -39,6 +39,7 @@ pub fn main() -> ExitCode {
 fn run(verb: &Verb, mut request: Request) -> Result<u8> {
     let output = match (verb.run, verb.name) {
         (Run::Local(Local::Attach), _) => return client::attach(request),
+        (Run::Local(Local::Visit), _) => return client::visit(request),
         (Run::Local(Local::Demo), _) => return demo::run(request.json),
         (Run::Local(Local::Mcp), _) => return mcp::serve(),
         (Run::Local(Local::Events), _) => exchange(keeper::connect_or_start()?, &request)?,

@@ -4,8 +4,10 @@ mod terminal;
 
 use std::io::{IsTerminal, Write, stdin, stdout};
 use std::os::fd::AsFd;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
 pub use terminal::LEAVE;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
@@ -34,8 +36,23 @@ pub fn attach(request: Request) -> Result<u8> {
     if let Some(file) = request.args.get("file").and_then(|file| file.as_str()) {
         std::fs::File::create_new(file).cannot(format!("record to {file}"))?;
     }
+    open(link, request, keeper::connect)
+}
+
+/// A guest's variables are theirs to choose, so none of them finds the server, and a guest never starts one.
+pub fn visit(request: Request) -> Result<u8> {
+    if !stdin().is_terminal() || !stdout().is_terminal() {
+        let error = ErrorKind::Refused.because("this key opens a seatmux screen, and runs no command");
+        return Err(error.hint("run ssh on a terminal, with no command"));
+    }
+    let socket = PathBuf::from(request.args.get("socket").and_then(Value::as_str).unwrap_or_default());
+    let connect = || keeper::connect_to(&socket);
+    open(connect()?.ok_or_else(|| ErrorKind::NotFound.because("the owner's seatmux is not running"))?, request, connect)
+}
+
+fn open(link: Link, request: Request, reconnect: impl Fn() -> Result<Option<Link>>) -> Result<u8> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().cannot("attach")?;
-    let Output { text, status } = runtime.block_on(stay(link, request))?;
+    let Output { text, status } = runtime.block_on(stay(link, request, reconnect))?;
     _ = writeln!(stdout(), "[{text}]");
     Ok(status)
 }
@@ -62,7 +79,7 @@ impl Signals {
 }
 
 /// Attaches again whenever the server has been replaced.
-async fn stay(mut link: Link, mut request: Request) -> Result<Output> {
+async fn stay(mut link: Link, mut request: Request, reconnect: impl Fn() -> Result<Option<Link>>) -> Result<Output> {
     let mut signals = Signals::catch().cannot("catch signals")?;
     let _terminal = terminal::Borrowed::take()?;
     let (mut quick_losses, mut is_return) = (0, false);
@@ -80,7 +97,7 @@ async fn stay(mut link: Link, mut request: Request) -> Result<Output> {
                 .because("the server keeps dropping this screen")
                 .hint("the seats still run; its log has the cause"));
         }
-        let Some(next) = keeper::connect()? else { return Ok(said("the server has stopped")) };
+        let Some(next) = reconnect()? else { return Ok(said("the server has stopped")) };
         link = next;
     }
 }

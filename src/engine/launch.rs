@@ -196,7 +196,7 @@ impl Engine {
     fn launch(&self, seat: &Seat, hired: &Hire, env: Env) -> Launch {
         Launch {
             // Unlike the binary's own path, this one outlasts an upgrade.
-            seatmux: self.paths.shell_support().join("bin/seatmux"),
+            seatmux: self.paths.seatmux(),
             support: self.paths.agent_support(),
             // What a typed agent is known to use came from its flags or its own config, and so does again.
             model: hired.model.clone().filter(|_| hired.typed.is_none()),

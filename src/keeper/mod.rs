@@ -21,7 +21,7 @@ use tokio::time::timeout;
 
 use self::door::Door;
 pub use self::protocol::{GENERATION, News, Order, Record, Start};
-pub use self::reach::{connect, connect_or_start};
+pub use self::reach::{connect, connect_or_start, connect_to};
 use self::seats::Seats;
 use crate::log;
 use crate::model::{Context, Error, ErrorKind, Exit, Result};

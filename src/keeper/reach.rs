@@ -21,8 +21,11 @@ const LOOKS: u32 = 1000;
 /// `None` if no server runs.
 pub fn connect() -> Result<Option<Link>> {
     let of_this_seat = std::env::var_os(wire::SOCKET_VARIABLE).filter(|socket| !socket.is_empty());
-    let socket = of_this_seat.map_or_else(|| Paths::find()?.socket(), |socket| Ok(socket.into()))?;
-    match UnixStream::connect(&socket).or_else(|cause| knock(&socket).ok_or(cause)) {
+    connect_to(&of_this_seat.map_or_else(|| Paths::find()?.socket(), |socket| Ok(socket.into()))?)
+}
+
+pub fn connect_to(socket: &Path) -> Result<Option<Link>> {
+    match UnixStream::connect(socket).or_else(|cause| knock(socket).ok_or(cause)) {
         Ok(stream) => Ok(Some(Link::new(stream))),
         Err(cause) if matches!(cause.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::ConnectionRefused) => {
             Ok(None)

@@ -117,7 +117,7 @@ macro_rules! stored_tables {
 stored_tables!(
     budgets: BudgetId, workspaces: WorkspaceId, seats: SeatId, former: SeatId, turns: TurnId, sent: TurnId,
     waves: WaveId, tasks: TaskId, questions: QuestionId, projects: ProjectId, alarms: AlarmId, holds: ItemId,
-    feeds: FeedId, links: TaskId, pages: PageId, bookmarks: BookmarkId
+    feeds: FeedId, links: TaskId, pages: PageId, bookmarks: BookmarkId, guests: GuestId
 );
 
 impl Model {

@@ -26,6 +26,7 @@ macro_rules! ids {
 
 ids!(AlarmId, ItemId, BudgetId, FeedId, PageId, BookmarkId);
 ids!(ProjectId, WorkspaceId, SeatId, TurnId, TaskId, WaveId, QuestionId);
+ids!(GuestId);
 
 /// The full hash of a git commit.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -19,6 +19,7 @@ mod error;
 mod feed;
 mod forge;
 mod gate;
+mod guest;
 mod hook;
 mod id;
 mod inbox;
@@ -63,6 +64,7 @@ pub use dialog::*;
 pub use error::*;
 pub use feed::*;
 pub use forge::*;
+pub use guest::*;
 pub use hook::*;
 pub use id::*;
 pub use inbox::*;
@@ -94,6 +96,7 @@ pub use workspace::*;
 #[derive(Debug, Default)]
 pub struct Model {
     pub workspaces: Table<WorkspaceId, Workspace>,
+    pub guests: Table<GuestId, Guest>,
     pub seats: Table<SeatId, Seat>,
     /// Agents' seats that were stopped. They keep their tokens, and can be resumed.
     pub former: Table<SeatId, Seat>,

@@ -9,13 +9,14 @@ use serde_json::json;
 use tokio::io::unix::AsyncFd;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
+use super::visit;
 use crate::engine::Engine;
 use crate::git::checkout_of;
 use crate::model::{Context, ErrorKind, Result, SeatId, WorkspaceId};
 use crate::term::Decoder;
 use crate::ui::{Clients, Desk, Recorder, Screen, Sequel, Stream};
-use crate::verb::{self, Args, Caller, Command};
-use crate::wire::{AsyncLink, Output, Request, Signalled, Told};
+use crate::verb::{self, Args, Caller, Command, Local, Run};
+use crate::wire::{AsyncLink, Env, Output, Request, Signalled, Told};
 
 const READ_SIZE: usize = 4096;
 /// For a terminal that does not know its own size.
@@ -29,7 +30,11 @@ pub async fn serve(engine: Engine, clients: Rc<Clients>, mut link: AsyncLink, re
 async fn attend(engine: Engine, clients: Rc<Clients>, link: &mut AsyncLink, request: Request) -> Result<String> {
     let terminal =
         link.take_descriptor().ok_or_else(|| ErrorKind::Usage.because("`attach` came without a terminal"))?;
-    let args = Args::checked(verb::find(&request.verb)?, request.args.clone())?;
+    let verb = verb::find(&request.verb)?;
+    let args = Args::checked(verb, request.args.clone())?;
+    if matches!(verb.run, Run::Local(Local::Visit)) {
+        return host(engine, clients, link, terminal, &args, &request.origin.env).await;
+    }
     let (workspace, focus) = match first_view(&engine, &clients, &args, &request)? {
         Some(view) => view,
         None => open_shell(&engine, &args, &request).await?,
@@ -51,6 +56,28 @@ async fn attend(engine: Engine, clients: Rc<Clients>, link: &mut AsyncLink, requ
     match recorded {
         Some(recorded) => recorded.await.cannot("record")?,
         None => Ok(farewell),
+    }
+}
+
+async fn host(
+    engine: Engine,
+    clients: Rc<Clients>,
+    link: &mut AsyncLink,
+    terminal: OwnedFd,
+    args: &Args,
+    env: &Env,
+) -> Result<String> {
+    let guest = visit::admit(&engine, &clients, args)?;
+    let tty = Tty { largest: visit::LARGEST_SCREEN, ..Tty::new(terminal).cannot("use the terminal")? };
+    let (sequels, finished) = unbounded_channel();
+    let origin = visit::origin(&engine, &guest, env);
+    let mut desk = Desk::new(engine.clone(), clients.clone(), origin, guest.workspace, sequels);
+    desk.admit(guest.clone());
+    visit::focus(&engine, &guest, args).into_iter().for_each(|seat| desk.jump(seat));
+    tokio::select! {
+        biased;
+        farewell = visit::dismissal(&engine, &guest) => Ok(farewell),
+        farewell = run(Screen::new(desk), tty, link, &clients, finished) => Ok(farewell),
     }
 }
 
@@ -94,7 +121,7 @@ async fn run(
     clients: &Clients,
     mut finished: UnboundedReceiver<Sequel>,
 ) -> String {
-    let (mut decoder, mut sizers, watcher) = (Decoder::default(), clients.changes(), screen.watcher.clone());
+    let (mut decoder, mut others, watcher) = (Decoder::default(), clients.changes(), screen.watcher.clone());
     let mut timer = std::pin::pin!(tokio::time::sleep(Duration::ZERO));
     let mut input = [0; READ_SIZE];
     let (mut told, mut switches) = (None, screen.desk.stream.switches().clone());
@@ -124,6 +151,9 @@ async fn run(
                     decoder.feed(&input[..count]).into_iter().for_each(|input| screen.take(input));
                     if count < READ_SIZE / 4 {
                         ready.clear_ready();
+                    } else {
+                        // Input without end must not keep the thread from everyone else.
+                        tokio::task::yield_now().await;
                     }
                 }
             },
@@ -134,7 +164,7 @@ async fn run(
             }
             () = &mut timer, if due.is_some() => {}
             Some(sequel) = finished.recv() => screen.resume(sequel),
-            Ok(()) = sizers.changed() => screen.settle(),
+            Ok(()) = others.changed() => screen.hear_others(),
             signalled = link.receive() => match signalled {
                 Ok(Signalled::Resized) => screen.resize(tty.size()),
                 Ok(Signalled::Leave) => return "detached".into(),
@@ -148,18 +178,19 @@ struct Tty {
     fd: AsyncFd<OwnedFd>,
     /// The rest of the last frame. No other is drawn until it has gone.
     unsent: Vec<u8>,
+    largest: (u16, u16),
 }
 
 impl Tty {
     fn new(fd: OwnedFd) -> std::io::Result<Tty> {
         rustix::io::ioctl_fionbio(&fd, true)?;
         // SAFETY: an `OwnedFd` stays open, and the same, for as long as the `AsyncFd` owns it.
-        Ok(Tty { fd: unsafe { AsyncFd::register(fd) }?, unsent: Vec::new() })
+        Ok(Tty { fd: unsafe { AsyncFd::register(fd) }?, unsent: Vec::new(), largest: (u16::MAX, u16::MAX) })
     }
 
     fn size(&self) -> (u16, u16) {
         let size = rustix::termios::tcgetwinsize(&self.fd).ok().filter(|size| size.ws_col > 0 && size.ws_row > 0);
-        size.map_or(USUAL_SIZE, |size| (size.ws_col, size.ws_row))
+        size.map_or(USUAL_SIZE, |size| (size.ws_col.min(self.largest.0), size.ws_row.min(self.largest.1)))
     }
 
     fn flush(&mut self) {

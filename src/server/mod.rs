@@ -3,6 +3,7 @@
 mod client;
 mod request;
 mod stream;
+mod visit;
 
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -66,6 +67,7 @@ async fn serve(engine: &Engine, line: &mut Line, listener: std::os::unix::net::U
     let mut accepting = listen(listener).cannot("listen")?;
     let mut terminated = signal(SignalKind::terminate()).cannot("catch signals")?;
     engine.keep_running(verb::run_board);
+    engine.keep_running(verb::expire_guests);
     let parting = loop {
         tokio::select! {
             parting = engine.parting() => break parting,

@@ -29,7 +29,7 @@ pub async fn serve(engine: Engine, clients: Rc<Clients>, mut link: AsyncLink) {
             let error = ErrorKind::Refused.because("the server speaks another protocol");
             Some(Err(error.hint(how_to_agree(&engine, &request.version))))
         }
-        Ok(verb) if matches!(verb.run, Run::Local(Local::Attach)) => {
+        Ok(verb) if matches!(verb.run, Run::Local(Local::Attach | Local::Visit)) => {
             return super::client::serve(engine, clients, link, request).await;
         }
         Ok(verb) if matches!(verb.run, Run::Local(Local::Events)) => return stream::events(&engine, &mut link).await,

@@ -46,7 +46,9 @@ impl Desk {
     pub fn alert(&mut self, mut news: Vec<(Option<SeatId>, Message)>) {
         news.retain(|(seat, _)| !self.is_looked_at(*seat) && !seat.is_some_and(|seat| self.hides(seat)));
         let count = news.len();
-        let Some((_, mut message)) = news.into_iter().next().filter(|_| !self.watching) else { return };
+        let Some((_, mut message)) = news.into_iter().next().filter(|_| !self.watching && self.guest.is_none()) else {
+            return;
+        };
         let more = if count > 1 { format!(" (and {} more)", count - 1) } else { String::new() };
         (message.title, message.text) = (self.veil().hide(&message.title) + &more, self.veil().hide(&message.text));
         self.alerts.sent += 1;

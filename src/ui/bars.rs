@@ -8,6 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use super::desk::{Desk, Notice};
 use super::figures::{self, NEEDS_SOMEONE, WORKING};
 use super::sheet::{Hit, Sheet, after, row};
+use super::{keyboard, presence};
 use crate::config::theme::Tone;
 use crate::model::{Error, Item, Spend, Status, headline};
 
@@ -33,8 +34,12 @@ const HINTS: &[(&str, &str)] = &[
     ("search", "search"),
     ("links", "links"),
     ("detach", "detach"),
+    ("follow", "follow"),
+    ("keyboard", "keyboard"),
 ];
 const ALWAYS_SHOWN: usize = 4;
+/// The last are of use only when someone else is there.
+const FOR_COMPANY: usize = 2;
 const HINT_WIDTH: u16 = 18;
 
 pub fn draw(sheet: &mut Sheet, desk: &Desk, inbox: &[Item]) {
@@ -98,11 +103,16 @@ fn key_and_word(sheet: &Sheet, key: &str, word: &str) -> Line<'static> {
 
 fn bottom(sheet: &mut Sheet, desk: &Desk, mut line: Rect) {
     let has_exited = desk.focused().is_some_and(|seat| desk.engine.model().seats[seat].exit.is_some());
+    let keyboard = keyboard::advice(desk);
     let state = match (&desk.notice, &desk.config_problem) {
         (Some(Notice { said: Ok(text), .. }), _) => Some((Tone::Text, headline(text, 500), None)),
         (_, Some(_)) => Some((Tone::Bad, "config has an error".into(), Some(Hit::button(Desk::repeat_config_problem)))),
+        _ if keyboard.is_some() => keyboard,
         _ if desk.stream.is_captioned() => None,
-        _ if !desk.watching && desk.engine.model().seats.iter().any(|seat| seat.is_cut_off()) => {
+        _ if !desk.watching
+            && desk.guest.is_none()
+            && desk.engine.model().seats.iter().any(|seat| seat.is_cut_off()) =>
+        {
             let key = desk.key_of("resume --all", true).unwrap_or_else(|| "a click here".into());
             Some((Tone::Accent, format!("{key} resumes all agents"), Some(Hit::command("resume --all"))))
         }
@@ -112,12 +122,15 @@ fn bottom(sheet: &mut Sheet, desk: &Desk, mut line: Rect) {
         }
         _ if desk.camera().zoomed => Some((Tone::Accent, "zoomed".into(), Some(Hit::command("zoom")))),
         _ if desk.watching => Some((Tone::Muted, "watching".into(), None)),
-        _ if !desk.sizes() => Some((Tone::Muted, "sized by another client".into(), Some(Hit::command("take-size")))),
+        _ if !desk.sizes() && desk.guest.is_none() => {
+            Some((Tone::Muted, "sized by another client".into(), Some(Hit::command("take-size"))))
+        }
         _ => None,
     };
     if let Some((tone, text, hit)) = state {
         sheet.button(&mut line, sheet.span(tone, format!(" {text} ")), hit.unwrap_or(Hit::Canvas));
     }
+    presence::draw(sheet, desk, &mut line);
     if desk.stream.is_captioned() {
         return super::stream::caption(sheet, desk, line);
     }
@@ -154,8 +167,9 @@ pub fn hint(sheet: &mut Sheet, desk: &Desk, mode: &str, keys: &[(&str, &str)]) {
 
 /// What may follow the prefix.
 pub fn prefix_hints(sheet: &mut Sheet, desk: &Desk) {
+    let offered = &HINTS[..HINTS.len() - if desk.company().is_empty() { FOR_COMPANY } else { 0 }];
     let hints: Vec<_> =
-        HINTS.iter().filter_map(|(command, word)| Some((desk.key_of(command, false)?, command, word))).collect();
+        offered.iter().filter_map(|(command, word)| Some((desk.key_of(command, false)?, command, word))).collect();
     let columns = (desk.screen.width.saturating_sub(4) / HINT_WIDTH).clamp(1, 5);
     let rows = hints.len().div_ceil(columns.into()).max(1);
     let prefix = desk.engine.settings().config.keys.prefix;

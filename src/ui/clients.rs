@@ -1,4 +1,5 @@
-//! What the attached clients share: which of them sizes each workspace, and the view that the last one left.
+//! What the attached clients share: who is there and where they look, who sizes each workspace, who holds each
+//! keyboard, and the view that the owner last left.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -6,6 +7,8 @@ use std::collections::HashMap;
 use tokio::sync::watch;
 
 use super::camera::Camera;
+use super::keyboard::Keyboard;
+use super::presence::Presence;
 use crate::model::{SeatId, WorkspaceId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,13 +24,17 @@ pub struct Sizer {
 #[derive(Default)]
 pub struct Clients {
     joined: Cell<u64>,
-    sizers: watch::Sender<HashMap<WorkspaceId, Sizer>>,
+    sizers: RefCell<HashMap<WorkspaceId, Sizer>>,
     /// The panes on each screen that has the person's attention.
     pub(super) looking: RefCell<HashMap<ClientId, Vec<SeatId>>>,
+    /// The client that moved last comes last.
+    pub(super) present: RefCell<Vec<Presence>>,
+    pub(super) keyboards: RefCell<HashMap<SeatId, Keyboard>>,
     pub(super) left: RefCell<Left>,
+    changed: watch::Sender<()>,
 }
 
-/// The next client starts from here.
+/// The owner's next client starts from here.
 #[derive(Default, Clone)]
 pub struct Left {
     pub workspace: Option<WorkspaceId>,
@@ -39,13 +46,21 @@ impl Clients {
         ClientId(self.joined.replace(self.joined.get() + 1))
     }
 
-    /// Wakes when a workspace's size has passed to another client, or to none.
-    pub fn changes(&self) -> watch::Receiver<HashMap<WorkspaceId, Sizer>> {
-        self.sizers.subscribe()
+    /// Wakes when something that clients show of each other has changed.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changed.subscribe()
+    }
+
+    pub(super) fn announce(&self) {
+        self.changed.send_replace(());
     }
 
     pub fn last_workspace(&self) -> Option<WorkspaceId> {
         self.left.borrow().workspace
+    }
+
+    pub fn screens_of(&self, name: &str) -> usize {
+        self.present.borrow().iter().filter(|presence| presence.name == name).count()
     }
 
     pub(super) fn sizer(&self, workspace: WorkspaceId) -> Option<Sizer> {
@@ -53,7 +68,8 @@ impl Clients {
     }
 
     pub(super) fn take_size(&self, workspace: WorkspaceId, sizer: Sizer) {
-        self.sizers.send_modify(|sizers| _ = sizers.insert(workspace, sizer));
+        self.sizers.borrow_mut().insert(workspace, sizer);
+        self.announce();
     }
 
     pub(super) fn look(&self, client: ClientId, seats: Option<Vec<SeatId>>) {
@@ -63,6 +79,7 @@ impl Clients {
     }
 
     pub(super) fn release(&self, client: ClientId) {
-        self.sizers.send_modify(|sizers| sizers.retain(|_, sizer| sizer.client != client));
+        self.sizers.borrow_mut().retain(|_, sizer| sizer.client != client);
+        self.announce();
     }
 }

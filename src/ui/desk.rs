@@ -17,12 +17,13 @@ use super::layer::Layer;
 use super::looks::Looks;
 use super::outside::Outside;
 use super::paint::Depth;
+use super::presence::Following;
 use super::sheet::{after, below, row};
 use super::sidebar::Sidebar;
 use super::stream::Stream;
 use crate::engine::Engine;
 use crate::model::canvas::{Canvas, Pane, Sizing, Xy};
-use crate::model::{Error, ErrorKind, Result, Seat, SeatId, Status, WorkspaceId};
+use crate::model::{Clearance, Error, ErrorKind, Guest, Result, Seat, SeatId, Status, WorkspaceId};
 use crate::term::Terminal;
 use crate::wire::Origin;
 
@@ -36,6 +37,9 @@ pub struct Desk {
     pub origin: Origin,
     /// It only looks: no keys, no verbs, no resizing.
     pub watching: bool,
+    /// Without one, it is the owner's.
+    pub guest: Option<Guest>,
+    pub following: Option<Following>,
     pub workspace: WorkspaceId,
     pub screen: Rect,
     pub looks: Looks,
@@ -60,8 +64,8 @@ pub struct Desk {
     pub revision: u64,
     pub sequels: UnboundedSender<Sequel>,
     cameras: HashMap<WorkspaceId, Camera>,
-    clients: Rc<Clients>,
-    id: ClientId,
+    pub(super) clients: Rc<Clients>,
+    pub(super) id: ClientId,
 }
 
 pub struct Notice {
@@ -94,6 +98,8 @@ impl Desk {
             engine,
             origin,
             watching: false,
+            guest: None,
+            following: None,
             workspace,
             screen: Rect::ZERO,
             sidebar: Sidebar::default(),
@@ -161,7 +167,7 @@ impl Desk {
     }
 
     pub fn show(&mut self, workspace: WorkspaceId) {
-        if std::mem::replace(&mut self.workspace, workspace) != workspace {
+        if self.sees(workspace) && std::mem::replace(&mut self.workspace, workspace) != workspace {
             self.clients.release(self.id);
             self.cameras.entry(workspace).or_default();
         }
@@ -170,17 +176,20 @@ impl Desk {
     /// Focuses a seat, in whichever workspace it is.
     pub fn jump(&mut self, seat: SeatId) {
         let Some(workspace) = self.engine.model().seats.get(seat).map(|seat| seat.workspace) else { return };
-        self.show(workspace);
-        self.camera_mut().focus(seat);
+        if self.sees(workspace) {
+            self.show(workspace);
+            self.camera_mut().focus(seat);
+        }
     }
 
     pub fn check_drives(&self) -> Result<()> {
+        self.check_clearance(Clearance::Driver)?;
         let refusal = || ErrorKind::Refused.because("this client only watches").hint("attach without --watch");
         if self.watching { Err(refusal()) } else { Ok(()) }
     }
 
     pub fn press(&self, seat: SeatId, event: &Event) {
-        if !self.watching {
+        if self.may_press(seat, event) {
             self.engine.press(seat, event);
         }
     }
@@ -196,6 +205,7 @@ impl Desk {
 
     pub fn take_size(&mut self) -> Result<()> {
         self.check_drives()?;
+        self.check_clearance(Clearance::Owner)?;
         self.clients.take_size(self.workspace, Sizer { client: self.id, yields: self.stream.masks() });
         self.engine.set_environment(self.workspace, self.origin.env.clone());
         self.share_colors();
@@ -204,7 +214,10 @@ impl Desk {
 
     /// Tells the other clients which panes the person sees here.
     pub fn look_at(&self, seats: impl Iterator<Item = SeatId>) {
-        self.clients.look(self.id, (!self.outside.unfocused && !self.watching).then(|| seats.collect()));
+        self.clients.look(
+            self.id,
+            (!self.outside.unfocused && !self.watching && self.guest.is_none()).then(|| seats.collect()),
+        );
     }
 
     /// On any client. What has no seat shows on every screen.
@@ -227,6 +240,7 @@ impl Desk {
 
     /// Brings the camera in line with the model, and the model's sizes in line with this screen if it sets them.
     pub fn settle(&mut self) {
+        self.keep_up();
         self.leave_empty_workspace();
         let (id, yields) = (self.id, self.stream.masks());
         let is_due = |sizer: Sizer| if sizer.client == id { sizer.yields != yields } else { sizer.yields && !yields };
@@ -240,12 +254,14 @@ impl Desk {
         }
         let panes = self.panes();
         self.camera_mut().settle(&panes, viewport);
+        self.show_presence();
         let model = self.engine.model();
         self.readings.retain(|seat, _| model.seats.get(*seat).is_some());
     }
 
     fn leave_empty_workspace(&mut self) {
-        if self.watching || self.holding_keys || self.engine.model().seats_in(self.workspace).next().is_some() {
+        let stays = self.watching || self.guest.is_some() || self.holding_keys;
+        if stays || self.engine.model().seats_in(self.workspace).next().is_some() {
             return;
         }
         let other = self.engine.model().open_workspaces().next().map(|workspace| workspace.id);
@@ -256,7 +272,9 @@ impl Desk {
     }
 
     pub fn open(&mut self, layer: impl Layer + 'static) {
-        self.opened.push(Box::new(layer));
+        if self.report(self.check_clearance(layer.open_to())).is_some() {
+            self.opened.push(Box::new(layer));
+        }
     }
 
     pub fn say(&mut self, text: impl Into<String>) {
@@ -291,9 +309,11 @@ impl Desk {
 
 impl Drop for Desk {
     fn drop(&mut self) {
-        self.clients.release(self.id);
+        self.leave();
         self.clients.look(self.id, None);
-        if !self.watching {
+        if let Some(guest) = &self.guest {
+            self.record(None, format!("{} left", guest.name));
+        } else if !self.watching {
             self.clients
                 .left
                 .replace(Left { workspace: Some(self.workspace), cameras: std::mem::take(&mut self.cameras) });

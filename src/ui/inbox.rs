@@ -13,7 +13,7 @@ use super::figures;
 use super::layer::{Flow, Gesture, Layer, plain_key, stepped};
 use super::sheet::{Hit, Sheet, after, below, row, scroll_to};
 use crate::config::theme::Tone;
-use crate::model::{Item, Model, Need, headline};
+use crate::model::{Clearance, Item, Model, Need, headline};
 use crate::verb::Command;
 
 const WIDTH: usize = 88;
@@ -88,6 +88,9 @@ impl Inbox {
     }
 
     fn settle(&mut self, desk: &mut Desk, item: &Item, command: crate::Result<Command>) -> Flow {
+        if desk.report(desk.check_drives()).is_none() {
+            return Flow::Taken;
+        }
         desk.report(command).into_iter().for_each(|command| desk.run(command, |_| {}));
         self.answered.push(item.id);
         self.select(None);
@@ -183,6 +186,10 @@ impl Layer for Inbox {
             sheet.left(row(detail, read), sheet.span(Tone::Attention, format!("{more} more lines: PageDown")));
         }
         self.draw_answers(sheet, below(detail, read + 1), item);
+    }
+
+    fn open_to(&self) -> Clearance {
+        Clearance::Watcher
     }
 
     fn handle(&mut self, event: &Event, sheet: &Sheet, desk: &mut Desk) -> Flow {

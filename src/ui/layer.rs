@@ -5,6 +5,7 @@ use terminput::{Event, KeyCode, KeyModifiers, MouseButton, MouseEvent, MouseEven
 
 use super::desk::Desk;
 use super::sheet::{Hit, Sheet};
+use crate::model::Clearance;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Flow {
@@ -26,6 +27,11 @@ pub trait Layer {
     /// A dialog takes the prefix too. Any other layer but the bottom ones closes when a bound key runs a verb.
     fn is_dialog(&self) -> bool {
         false
+    }
+
+    /// Who may open it. Guests may only if it shows nothing beyond `desk.workspace`, and acts through verbs alone.
+    fn open_to(&self) -> Clearance {
+        Clearance::Owner
     }
 
     /// Called once as it leaves the stack.

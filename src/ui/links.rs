@@ -11,7 +11,7 @@ use super::layer::{Flow, Gesture, Layer, plain_key};
 use super::sheet::Sheet;
 use super::verbs::panes::edit_file;
 use crate::config::theme::Tone;
-use crate::model::{ErrorKind, Result, SeatId};
+use crate::model::{Clearance, ErrorKind, Result, SeatId};
 use crate::term::{Link, Target};
 
 const LETTERS: &str = "asdfghjklqwertyuiopzxcvbnm";
@@ -84,6 +84,10 @@ impl Layer for Hints {
             }
         }
         sheet.windows.iter_mut().for_each(|other| other.cover(window.area));
+    }
+
+    fn open_to(&self) -> Clearance {
+        Clearance::Driver
     }
 
     fn handle(&mut self, event: &Event, sheet: &Sheet, desk: &mut Desk) -> Flow {

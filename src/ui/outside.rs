@@ -9,7 +9,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
 use super::desk::Desk;
-use crate::model::{Context, ErrorKind, Result, headline};
+use crate::model::{Clearance, Context, ErrorKind, Result, headline};
 
 #[derive(Default)]
 pub struct Outside {
@@ -53,6 +53,10 @@ impl Outside {
 
 impl Desk {
     pub fn copy(&mut self, text: String) {
+        // No mask could know a part of a secret that a watcher has picked out.
+        if self.report(self.check_clearance(Clearance::Driver)).is_none() {
+            return;
+        }
         match text.lines().count() {
             0 => return,
             1 => self.say(format!("copied {}", headline(&text, 60))),
@@ -111,7 +115,7 @@ impl Desk {
     }
 
     fn is_remote(&self) -> bool {
-        self.origin.env.contains_key("SSH_CONNECTION")
+        self.guest.is_some() || self.origin.env.contains_key("SSH_CONNECTION")
     }
 
     /// A program as the person's own terminal would run it.

@@ -105,7 +105,7 @@ impl Screen {
             match event {
                 _ if !is_here => continue,
                 term::Event::Bell => self.desk.outside.ring = true,
-                term::Event::Clipboard(text) if !self.desk.watching => self.desk.outside.copy(text),
+                term::Event::Clipboard(text) if self.desk.gets_copies(seat) => self.desk.outside.copy(text),
                 term::Event::Notice(text) => self.desk.say(format!("{name}: {}", headline(&text, 200))),
                 // An agent's border does not show its title, which often holds a spinner.
                 term::Event::Title(_) if !has_agent => {}
@@ -113,6 +113,13 @@ impl Screen {
             }
             self.pace.outdate();
         }
+    }
+
+    /// Another client has come, gone or moved. However fast they do, it is drawn at the usual beat.
+    pub fn hear_others(&mut self) {
+        self.desk.revision += 1;
+        self.follow_model();
+        self.pace.outdate();
     }
 
     /// After the person has done something: takes in new layers, and has the next frame drawn at once.
@@ -132,7 +139,7 @@ impl Screen {
             before.into_iter().for_each(|seat| desk.press(seat, &Event::FocusLost));
             focus.into_iter().for_each(|seat| desk.press(seat, &Event::FocusGained));
         }
-        if let Some(seat) = focus.filter(|seat| desk.engine.model().seats[*seat].unseen) {
+        if let Some(seat) = focus.filter(|seat| desk.guest.is_none() && desk.engine.model().seats[*seat].unseen) {
             desk.engine.change(|model| model.mark_seen(seat));
         }
     }
@@ -145,7 +152,7 @@ impl Screen {
             true => check_bindings(&settings.config.keys, &desk.engine.paths.config_file()).err(),
             false => desk.config_problem.clone(),
         });
-        if desk.config_problem != problem {
+        if desk.config_problem != problem && desk.guest.is_none() {
             (desk.config_problem, desk.notice) = (problem, None);
             desk.repeat_config_problem();
         }

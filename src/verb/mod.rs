@@ -28,6 +28,7 @@ mod queue;
 pub mod screen;
 mod seat;
 mod setup;
+mod share;
 mod spawn;
 pub mod stream;
 mod system;
@@ -47,6 +48,7 @@ pub use self::call::{Call, Caller, Prompter, Reply};
 pub use self::command::{Command, check_bindings};
 pub use self::format::{ago, clock, counted, day, dollars, tokens};
 pub use self::param::{Args, Kind, Param, Shape};
+pub use self::share::expire_guests;
 pub use self::spawn::{SHELL, installed_agents};
 pub use self::system::guide;
 pub use self::usage::{describe_estimate, describe_limit};
@@ -85,6 +87,7 @@ const FAMILIES: &[&[Verb]] = &[
     stream::VERBS,
     layout::VERBS,
     setup::VERBS,
+    share::VERBS,
     system::VERBS,
 ];
 
@@ -130,6 +133,7 @@ pub enum Run {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Local {
     Attach,
+    Visit,
     Demo,
     Mcp,
     Events,
@@ -182,7 +186,7 @@ pub fn table() -> impl Iterator<Item = &'static Verb> + Clone {
 pub fn is_repeatable(name: &str) -> bool {
     const READING: &[&str] =
         &["list", "read", "result", "explain", "usage", "inbox", "ledger", "wave status", "server status"];
-    const WAITING: &[&str] = &["wait", "wave wait", "attach", "events", "channel"];
+    const WAITING: &[&str] = &["wait", "wave wait", "attach", "visit", "events", "channel"];
     const REPORTING: &[&str] = &["hook", "launch", "role", "done", "verdict"];
     [READING, WAITING, REPORTING].iter().any(|names| names.contains(&name))
 }

@@ -19,6 +19,8 @@ pub enum Action {
     Overview,
     Pan,
     TakeSize,
+    Follow,
+    Keyboard,
     Workspace,
     CycleWorkspace,
     NewWorkspace,

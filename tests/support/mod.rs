@@ -9,6 +9,7 @@ mod model_wire;
 pub mod ntfy;
 pub mod person;
 pub mod plans;
+pub mod ssh;
 pub mod trackers;
 pub mod tty;
 

@@ -30,8 +30,12 @@ fn cells(count: u16) -> NonZeroU16 {
 impl Crew {
     /// Runs seatmux with these arguments on a terminal of this size.
     pub fn tty(&self, args: &[&str], cols: u16, rows: u16) -> Tty {
+        self.tty_running(SEATMUX, args, cols, rows)
+    }
+
+    pub fn tty_running(&self, program: &str, args: &[&str], cols: u16, rows: u16) -> Tty {
         let pair = portable_pty::native_pty_system().openpty(PtySize { cols, rows, ..PtySize::default() }).unwrap();
-        let mut command = CommandBuilder::new(SEATMUX);
+        let mut command = CommandBuilder::new(program);
         command.args(args);
         command.cwd(&self.repo);
         command.env_clear();
@@ -64,6 +68,11 @@ impl Tty {
     pub fn resize(&self, cols: u16, rows: u16) {
         self.seen.lock().unwrap().parser.set_size(cells(rows), cells(cols));
         self.master.resize(PtySize { cols, rows, ..PtySize::default() }).unwrap();
+    }
+
+    /// The terminal reads nothing until this is dropped.
+    pub fn freeze(&self) -> impl Sized {
+        self.seen.lock().unwrap()
     }
 
     pub fn screen(&self) -> vt100::Screen {

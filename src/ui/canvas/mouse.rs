@@ -6,8 +6,8 @@ use ratatui::layout::Position;
 use terminput::{ALT, CTRL, Event, MouseButton, MouseEvent, MouseEventKind, SHIFT, ScrollDirection};
 
 use super::CanvasLayer;
-use crate::model::SeatId;
 use crate::model::canvas::{Area, Edit, Side, Xy};
+use crate::model::{Clearance, SeatId};
 use crate::term::{self, Span, Terminal};
 use crate::ui::desk::Desk;
 use crate::ui::layer::{Flow, position};
@@ -96,6 +96,7 @@ impl CanvasLayer {
             }
             (&(Hit::Body(seat) | Hit::Title(seat) | Hit::Border(seat, ..) | Hit::Seat(seat)), MouseButton::Right) => {
                 desk.jump(seat);
+                desk.check_clearance(Clearance::Driver).ok()?;
                 menu::pane(desk, seat, Some(at));
             }
             (&Hit::Body(seat), _) => {
@@ -184,6 +185,7 @@ impl CanvasLayer {
             return Some(());
         }
         desk.readings.retain(|_, reading| reading.is_in_use());
+        desk.check_clearance(Clearance::Driver).ok()?;
         let link = desk.with_terminal(seat, |terminal| terminal.link_at(anchor.start))??;
         if mouse.modifiers.intersects(CTRL | ALT) {
             links::open(desk, seat, &link.target);

@@ -7,7 +7,7 @@ use super::lens::Lens;
 use super::{numbers, pane};
 use crate::config::theme::Tone;
 use crate::model::canvas::{Area, Pane, Side, Xy, neighbour};
-use crate::model::{Branch, Seat, SeatId, Status, headline};
+use crate::model::{Branch, Clearance, Seat, SeatId, Status, headline};
 use crate::term::Terminal;
 use crate::ui::bars;
 use crate::ui::camera::Camera;
@@ -155,6 +155,10 @@ impl Layer for Overview {
             sheet.mark(rect, Hit::Dialog(Some(seat.id.0 as usize)));
         }
         bars::hint(sheet, desk, "overview", &[("←↓↑→", "choose"), ("Enter", "go there"), ("Esc", "back")]);
+    }
+
+    fn open_to(&self) -> Clearance {
+        Clearance::Watcher
     }
 
     fn handle(&mut self, event: &Event, sheet: &Sheet, desk: &mut Desk) -> Flow {

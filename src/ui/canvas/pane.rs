@@ -12,10 +12,10 @@ use crate::model::canvas::{Area, BORDER, Side, Xy};
 use crate::model::{Seat, Status, headline};
 use crate::term::{Terminal, View};
 use crate::ui::desk::Desk;
-use crate::ui::figures;
 use crate::ui::paint::Depth;
 use crate::ui::sheet::{Hit, Sheet, after};
 use crate::ui::usage;
+use crate::ui::{figures, keyboard};
 
 /// The rows of a border that can carry words, less their corners. One that is off screen is empty.
 pub struct Edges {
@@ -58,6 +58,7 @@ pub fn outline(sheet: &mut Sheet, desk: &Desk, lens: Lens, area: Area, seat: &Se
 pub fn title(sheet: &mut Sheet, desk: &Desk, mut edge: Rect, seat: &Seat, number: usize, focused: bool) {
     let (glyph, tone) = figures::seat_glyph(&desk.engine.model(), seat);
     sheet.right(&mut edge, sheet.span(tone, format!(" {glyph} ")));
+    keyboard::label(sheet, desk, &mut edge, seat.id);
     let own_title =
         || desk.with_terminal(seat.id, |terminal| headline(&terminal.title(), 60)).filter(|title| !title.is_empty());
     let detail = figures::hire(seat).or_else(own_title).or_else(|| desk.job(seat)).map(|detail| format!("· {detail} "));
@@ -113,7 +114,7 @@ pub fn draw(sheet: &mut Sheet, desk: &Desk, lens: Lens, area: Area, seat: &Seat,
     let Edges { top, bottom } = outline(sheet, desk, lens, area, seat, focused);
     sheet.mark(top, Hit::Title(seat.id));
     title(sheet, desk, top, seat, number, focused);
-    if focused {
+    if focused && desk.offers("pane-menu") {
         let mut rest = Rect { width: top.width.saturating_sub(3), ..top };
         let menu = sheet.right(&mut rest, Span::styled(" ⋯", sheet.theme.ink(Tone::Muted)));
         sheet.mark(menu, Hit::command("pane-menu"));

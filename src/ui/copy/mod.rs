@@ -16,7 +16,7 @@ use super::sheet::{Sheet, after};
 use super::stream::Veil;
 use crate::config::keys::{Key, Motion};
 use crate::config::theme::Tone;
-use crate::model::SeatId;
+use crate::model::{Clearance, SeatId};
 use crate::term::{Direction, Position, Span, Terminal};
 
 /// A steady block, as DECSCUSR numbers it.
@@ -85,6 +85,11 @@ impl CopyMode {
     }
 
     fn perform(&mut self, motion: Motion, desk: &mut Desk) -> Flow {
+        // Whether a pattern matches can hint at what lies under the mask.
+        let searches = matches!(motion, Motion::SearchForward | Motion::SearchBackward);
+        if searches && desk.report(desk.check_clearance(Clearance::Driver)).is_none() {
+            return Flow::Taken;
+        }
         let Some(pane) = desk.pane(self.seat) else { return Flow::Closed };
         let veil = desk.veil();
         let (terminal, reading, at) = (pane.terminal(), desk.readings.entry(self.seat).or_default(), self.cursor);
@@ -200,6 +205,10 @@ impl Layer for CopyMode {
             ),
         );
         prompt.draw(sheet, after(line, lead.width), true);
+    }
+
+    fn open_to(&self) -> Clearance {
+        Clearance::Watcher
     }
 
     fn handle(&mut self, event: &Event, sheet: &Sheet, desk: &mut Desk) -> Flow {

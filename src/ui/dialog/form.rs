@@ -7,6 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{Field, place};
 use crate::config::theme::Tone;
+use crate::model::Clearance;
 use crate::ui::bars;
 use crate::ui::desk::Desk;
 use crate::ui::layer::{Flow, Gesture, Layer, stepped};
@@ -151,6 +152,10 @@ impl Layer for Form {
         ];
         bars::hint(sheet, desk, "", &keys.into_iter().flatten().collect::<Vec<_>>());
         self.draw_fields(sheet, below(inside, read + gap));
+    }
+
+    fn open_to(&self) -> Clearance {
+        Clearance::Watcher
     }
 
     fn handle(&mut self, event: &Event, sheet: &Sheet, desk: &mut Desk) -> Flow {

@@ -13,6 +13,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{Editor, place};
 use crate::config::theme::Tone;
+use crate::model::Clearance;
 use crate::ui::bars;
 use crate::ui::desk::Desk;
 use crate::ui::figures::Glyph;
@@ -195,6 +196,10 @@ impl Layer for Picker {
         let keys: Vec<_> =
             [("↑↓", "choose")].into_iter().chain(mark).chain([("Enter", "pick"), ("Esc", "close")]).collect();
         bars::hint(sheet, desk, "", &keys);
+    }
+
+    fn open_to(&self) -> Clearance {
+        Clearance::Watcher
     }
 
     fn handle(&mut self, event: &Event, sheet: &Sheet, desk: &mut Desk) -> Flow {

@@ -16,7 +16,7 @@ use super::layer::{Flow, Gesture, Layer, plain_key};
 use super::sheet::{Hit, Sheet, row, scroll_to};
 use super::{bars, figures, review};
 use crate::config::theme::Tone;
-use crate::model::{Contract, Model, Task, WorkspaceId};
+use crate::model::{Clearance, Contract, Model, Task, WorkspaceId};
 use crate::plan::Plan;
 
 /// Cells for a node's glyph, its stage and the spaces between.
@@ -142,6 +142,10 @@ impl Layer for Graph {
             row(inside, usize::from(inside.height).saturating_sub(1)),
             sheet.span(Tone::Text, crate::model::headline(&about, 400)),
         );
+    }
+
+    fn open_to(&self) -> Clearance {
+        Clearance::Driver
     }
 
     fn handle(&mut self, event: &Event, sheet: &Sheet, desk: &mut Desk) -> Flow {

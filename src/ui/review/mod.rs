@@ -18,7 +18,7 @@ use super::layer::{Flow, Gesture, Layer, plain_key, stepped};
 use super::sheet::{Hit, Sheet, after, row, scroll_to};
 use super::{bars, figures};
 use crate::config::theme::Tone;
-use crate::model::{Result, Task, TaskId};
+use crate::model::{Clearance, Result, Task, TaskId};
 use crate::verb::Command;
 
 const FACTS_WIDTH: u16 = 44;
@@ -182,6 +182,10 @@ impl Layer for Review {
                 &[("↑↓", "line"), ("n N", "file"), ("c", "comment"), ("M", "merge"), ("Esc", "close")],
             ),
         }
+    }
+
+    fn open_to(&self) -> Clearance {
+        Clearance::Driver
     }
 
     fn handle(&mut self, event: &Event, sheet: &Sheet, desk: &mut Desk) -> Flow {

@@ -4,6 +4,7 @@ use terminput::{Event, KeyCode};
 
 use super::activate;
 use super::rows::{Entry, sections};
+use crate::model::{Clearance, Result};
 use crate::ui::bars;
 use crate::ui::desk::Desk;
 use crate::ui::dialog::Editor;
@@ -15,9 +16,12 @@ pub struct Browse {
 }
 
 impl Browse {
-    pub fn open(desk: &mut Desk) {
+    pub fn open(desk: &mut Desk) -> Result<()> {
+        // Its filter would tell a watcher what lies under the mask.
+        desk.check_clearance(Clearance::Driver)?;
         (desk.sidebar.shown, desk.sidebar.cursor) = (Some(true), desk.focused().map(Entry::Seat));
         desk.open(Browse { filter: Editor::line("") });
+        Ok(())
     }
 }
 
@@ -39,6 +43,10 @@ impl Layer for Browse {
             &mode,
             &[("↑↓", "choose"), ("←→", "fold"), ("a-z", "filter"), ("Enter", "go"), ("Esc", "back")],
         );
+    }
+
+    fn open_to(&self) -> Clearance {
+        Clearance::Driver
     }
 
     fn handle(&mut self, event: &Event, sheet: &Sheet, desk: &mut Desk) -> Flow {

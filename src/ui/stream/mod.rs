@@ -88,11 +88,13 @@ impl Desk {
     }
 
     pub fn hides_workspace(&self, workspace: WorkspaceId) -> bool {
-        self.stream.masks() && self.engine.model().workspaces[workspace].privacy.whole
+        !self.sees(workspace) || self.stream.masks() && self.engine.model().workspaces[workspace].privacy.whole
     }
 
     pub fn hides(&self, seat: SeatId) -> bool {
-        self.stream.masks() && self.engine.model().is_private(seat)
+        let model = self.engine.model();
+        model.any_seat(seat).is_some_and(|seat| !self.sees(seat.workspace))
+            || self.stream.masks() && model.is_private(seat)
     }
 
     /// Why this client shows nothing at all.
@@ -113,7 +115,7 @@ impl Desk {
     /// The inbox, as far as this client may see it.
     pub fn inbox(&self) -> Vec<Item> {
         let mut items = self.engine.model().inbox();
-        items.retain(|item| !item.workspace.is_some_and(|workspace| self.hides_workspace(workspace)));
+        items.retain(|item| item.workspace.map_or(self.guest.is_none(), |workspace| !self.hides_workspace(workspace)));
         for item in items.iter_mut().filter(|item| item.seat.is_some_and(|seat| self.hides(seat))) {
             (item.text, item.options) = ("private".into(), Vec::new());
         }

@@ -11,8 +11,8 @@ use crate::ui::desk::Desk;
 use crate::ui::graph::Graph;
 use crate::ui::inbox::Inbox;
 use crate::ui::links::Hints;
-use crate::ui::review;
 use crate::ui::sidebar::Browse;
+use crate::ui::{presence, review};
 use crate::verb::Args;
 use crate::verb::screen::Action;
 
@@ -33,7 +33,9 @@ pub fn run(desk: &mut Desk, action: Action, args: &Args) -> Result<()> {
         Action::Theme => {
             Theme::load(&desk.engine.paths.config, args.text("theme"))?;
             desk.looks.chosen = args.owned("theme");
-            desk.say(format!("to keep it, put theme = {:?} in config.toml", args.text("theme")));
+            if desk.guest.is_none() {
+                desk.say(format!("to keep it, put theme = {:?} in config.toml", args.text("theme")));
+            }
             desk.refresh_looks();
         }
         Action::Sidebar => {
@@ -41,7 +43,7 @@ pub fn run(desk: &mut Desk, action: Action, args: &Args) -> Result<()> {
             match word {
                 "wider" if width > 0 => desk.sidebar.set_width(width + STEP.x as u16),
                 "narrower" => desk.sidebar.set_width(width.saturating_sub(STEP.x as u16)),
-                "browse" => Browse::open(desk),
+                "browse" => Browse::open(desk)?,
                 _ => desk.sidebar.shown = Some(width == 0),
             }
         }
@@ -66,6 +68,8 @@ pub fn run(desk: &mut Desk, action: Action, args: &Args) -> Result<()> {
         Action::Overview => desk.open(Overview::new(desk)),
         Action::Pan => desk.camera_mut().origin = desk.camera().origin + step(side(word), PAN_STEPS),
         Action::TakeSize => desk.take_size()?,
+        Action::Follow => presence::choose(desk)?,
+        Action::Keyboard => desk.reach_for_keyboard(seat?)?,
 
         Action::Workspace => {
             let found = desk.engine.model().workspace_named(args.text("name"))?.id;
@@ -140,7 +144,8 @@ fn next_need(desk: &mut Desk) {
     let items = desk.inbox();
     let visited = items.iter().position(|item| Some(item.id) == desk.last_need);
     let Some(item) = items.get(visited.map_or(0, |index| (index + 1) % items.len())) else {
-        let unseen = desk.engine.model().seats.iter().find(|seat| seat.unseen).map(|seat| seat.id);
+        let unseen =
+            desk.engine.model().seats.iter().find(|seat| seat.unseen && desk.sees(seat.workspace)).map(|seat| seat.id);
         return match unseen {
             Some(seat) => desk.jump(seat),
             None => desk.say("nothing needs you"),

@@ -26,7 +26,8 @@ const FOCUSED: &str = ".";
 impl Desk {
     /// Runs a verb as a key binding writes it.
     pub fn command(&mut self, words: &str) {
-        let Some(mut command) = self.report(Command::parse(words)) else { return };
+        let parsed = Command::parse(words).and_then(|command| self.check_verb(command.verb).map(|()| command));
+        let Some(mut command) = self.report(parsed) else { return };
         for param in command.verb.params.iter().filter(|param| param.kind == Kind::Seat) {
             if let (Some(value), Some(seat)) =
                 (command.args.get_mut(param.name).filter(|value| *value == FOCUSED), self.focused())
@@ -39,6 +40,8 @@ impl Desk {
 
     /// Runs a verb that has all its arguments. `failed` is called after its error is shown.
     pub fn run(&mut self, command: Command, failed: impl FnOnce(&mut Desk) + 'static) {
+        let Some(command) = self.report(self.confine(command)) else { return failed(self) };
+        self.record_command(&command);
         let verb = command.verb;
         match verb.run {
             Run::Screen(action) => {
@@ -64,7 +67,7 @@ impl Desk {
 
     /// Calls one of the server's verbs as the person, who answers its prompts in dialogs.
     fn call(&mut self, Command { verb, args }: Command, sequel: impl FnOnce(&mut Desk, Result<Reply>) + 'static) {
-        if let Err(refusal) = self.check_drives() {
+        if let Err(refusal) = self.check_drives().and_then(|()| self.check_verb(verb)) {
             return sequel(self, Err(refusal));
         }
         let (prompter, mut prompts) = mpsc::unbounded_channel();
@@ -122,6 +125,7 @@ impl Desk {
 
     /// The keys after which a command runs, as `Ctrl+Space z`; or only the last of them.
     pub fn key_of(&self, command: &str, with_prefix: bool) -> Option<String> {
+        self.offers(command).then_some(())?;
         let keys = &self.engine.settings().config.keys;
         let find = |bindings: &Bindings<Binding>| {
             let bound = bindings.iter().filter(|(_, bound)| bound.get_ref() == command).map(|(key, _)| key.to_string());

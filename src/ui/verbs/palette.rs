@@ -28,6 +28,7 @@ fn entries(desk: &Desk, typed: &str) -> Vec<Choice> {
     };
     let mut verbs: Vec<&Verb> =
         verb::table().filter(|verb| verb.who != Who::Plumbing && !matches!(verb.run, Run::Local(_))).collect();
+    verbs.retain(|verb| desk.check_verb(verb).is_ok());
     verbs.sort_by_key(|verb| {
         (verb.alias.is_none(), desk.key_of(verb.name, true).is_none() && matches!(verb.run, Run::Server(_)))
     });
@@ -57,6 +58,7 @@ fn bound_keys(desk: &Desk, _: &str) -> Vec<Choice> {
     let direct = keys.direct.iter().map(|(key, binding)| (format!("{key} alone"), binding));
     let mut bound: Vec<_> =
         keys.after_prefix.iter().map(|(key, binding)| (key.to_string(), binding)).chain(direct).collect();
+    bound.retain(|(_, binding)| desk.offers(binding.get_ref()));
     bound.sort_by_key(|(_, binding)| binding.span().start);
     let mut rows: Vec<Choice> = Vec::new();
     for (key, binding) in bound {
