@@ -23,6 +23,7 @@ mod real_agents;
 mod real_messages;
 mod real_tokens;
 mod review;
+mod sandbox;
 mod seats;
 mod server;
 mod sharing;

@@ -30,6 +30,7 @@ pub fn main() -> ExitCode {
         Some(ABILITIES_ARGUMENT) => {
             serde_json::to_writer(std::io::stdout(), &Abilities::own()).map(|()| 0).cannot("print")
         }
+        Some(entry) if crate::far::is_entry(entry) => crate::far::run(entry, &words[1..]),
         Some(demo::AGENT_ARGUMENT) => demo::play_agent(&words[1..]).map(|()| 0),
         _ => parse::parse(&words).and_then(|(verb, request)| run(verb, request)),
     };

@@ -56,7 +56,7 @@ impl Engine {
         let task = self.model().tasks[id].clone();
         let charter = self.model().charter(&task).clone();
         Job {
-            git: self.git(task.workspace, &charter.repo),
+            git: self.lane_git(&task, &charter.repo),
             env: self.environment(task.workspace),
             socket: self.socket.to_string_lossy().into(),
             task,
@@ -189,7 +189,8 @@ impl Job {
         env.extend(variables(&self.task, checkout).map(|(name, value)| (name.into(), value)));
         env.insert(wire::CHECK_VARIABLE.into(), self.socket.clone());
         let limit = Duration::from_secs(60 * u64::from(self.charter.rules.check_minutes));
-        script::run(command, checkout, &env, limit, &self.task.lane.log()).await
+        script::run(&crate::sandbox::wrapper(&self.charter), command, checkout, &env, limit, &self.task.lane.log())
+            .await
     }
 
     async fn prune(&self) -> Result<Option<String>> {

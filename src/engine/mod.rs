@@ -3,6 +3,7 @@
 //! All of it lives on one thread, so a key or a byte of output takes no lock and crosses no channel.
 
 mod audit;
+mod confine;
 mod control;
 mod count;
 mod deliver;
@@ -44,6 +45,7 @@ use tokio::sync::{Notify, mpsc};
 use tokio::task::spawn_local;
 
 pub use self::audit::{Audit, Audited};
+pub use self::confine::PORTER_ARGUMENT;
 pub use self::control::{REACTION_TIME, keys_of, keys_typing};
 pub use self::keeper::{Inheritance, Line};
 pub use self::launch::{hire, is_installed};

@@ -45,7 +45,7 @@ impl Engine {
             open_lanes(&self.model()).map(|task| (task.clone(), self.model().charter(task).clone())).collect();
         let mut seen: Vec<(&Task, &Charter, HashSet<String>)> = Vec::new();
         for (task, charter) in &lanes {
-            let git = self.git(task.workspace, &task.lane.worktree);
+            let git = self.lane_git(task, &task.lane.worktree);
             let Ok(files) = async { git.touched_files(&git.mainline(charter).await?).await }.await else { continue };
             for (other, _, theirs) in seen.iter().filter(|(_, other, _)| other.repo == charter.repo) {
                 let shared: Vec<_> = files.iter().filter(|file| theirs.contains(*file)).cloned().collect();

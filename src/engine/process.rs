@@ -41,7 +41,7 @@ impl Engine {
                 if has_turn {
                     self.change(|model| model.passed_as_argument(id));
                 }
-                _ = self.keeper.send(Order::Start(start));
+                _ = self.keeper.send(Order::Start(self.confine(&seat, start)));
             }
             Err(error) => self.not_started(id, error.message),
         }

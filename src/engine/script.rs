@@ -26,11 +26,18 @@ impl Drop for Group {
 }
 
 /// `None` if the command passed, else the end of its output. All of the output is added to `log`.
-pub async fn run(command: &str, folder: &Path, env: &Env, limit: Duration, log: &Path) -> Result<Option<String>> {
+pub async fn run(
+    wrapper: &[String],
+    command: &str,
+    folder: &Path,
+    env: &Env,
+    limit: Duration,
+    log: &Path,
+) -> Result<Option<String>> {
     let action = format!("run `{command}`");
     let mut file = File::options().read(true).append(true).create(true).open(log).cannot(&action)?;
     let start = writeln!(file, "$ {command}").and_then(|()| file.stream_position()).cannot(&action)?;
-    let mut shell = tokio::process::Command::new("/bin/sh");
+    let mut shell = crate::sandbox::command(wrapper, "/bin/sh");
     shell.args(["-c", command]).current_dir(folder).env_clear().envs(env).process_group(0).stdin(Stdio::null());
     let mut child = shell
         .stdout(file.try_clone().cannot(&action)?)

@@ -1,6 +1,7 @@
 //! git, through the user's own binary, so that their config and credentials apply.
 
 mod diff;
+mod guard;
 mod include;
 mod merge;
 mod remote;
@@ -24,6 +25,7 @@ pub struct Git {
     env: Rc<Env>,
     /// An index other than the checkout's own.
     index: Option<Rc<Path>>,
+    guard: Option<Rc<guard::Guard>>,
 }
 
 /// The checkout that holds `folder`, found without running git.
@@ -37,15 +39,15 @@ fn branch_ref(branch: &str) -> String {
 
 impl Git {
     pub fn new(folder: &Path, env: Rc<Env>) -> Self {
-        Self { folder: folder.into(), env, index: None }
+        Self { folder: folder.into(), env, index: None, guard: None }
     }
 
     pub fn at(&self, folder: &Path) -> Self {
-        Self::new(folder, self.env.clone())
+        Self { guard: self.guard.clone(), ..Self::new(folder, self.env.clone()) }
     }
 
     fn command(&self, args: &[&str]) -> tokio::process::Command {
-        let mut git = tokio::process::Command::new("git");
+        let mut git = self.program(args);
         git.env_clear().envs(self.env.iter().filter(|(name, _)| !LOCATION_VARIABLES.contains(&name.as_str())));
         // Looking at a worktree must not take the lock that its builder needs.
         git.env("GIT_OPTIONAL_LOCKS", "0").envs(self.index.as_deref().map(|index| ("GIT_INDEX_FILE", index)));

@@ -28,6 +28,11 @@ impl Model {
         }
     }
 
+    /// The lane that a builder, verifier or advisor works for.
+    pub fn lane_of(&self, seat: &Seat) -> Option<&Task> {
+        self.tasks.get(seat.task?).filter(|task| task.has_lane() && !seat.role.leads())
+    }
+
     /// All that a builder who knows nothing yet must be told.
     pub(super) fn opening(&self, task: &Task, news: &str) -> String {
         let is_earlier =

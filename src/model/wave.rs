@@ -47,6 +47,8 @@ pub struct Rules {
     pub checks: Vec<String>,
     /// How many minutes `setup` or one check may take.
     pub check_minutes: u32,
+    /// The command in which all that a lane runs is wrapped.
+    pub sandbox: Vec<String>,
     pub builder: Option<String>,
     pub verifier: Option<String>,
     pub target: Option<String>,
@@ -69,6 +71,7 @@ impl Default for Rules {
             setup: None,
             checks: Vec::new(),
             check_minutes: 30,
+            sandbox: Vec::new(),
             builder: None,
             verifier: None,
             target: None,

@@ -9,7 +9,7 @@ use super::spawn::usable_agent;
 use super::*;
 use crate::agent::Agents;
 use crate::config::Settings;
-use crate::engine::hire;
+use crate::engine::{hire, is_installed};
 use crate::git::Git;
 use crate::model::*;
 
@@ -52,6 +52,7 @@ impl<'a> Draft<'a> {
         };
         let git = call.git(&repo);
         let (rules, agreement) = project::rules(call, &repo).await?;
+        check_sandbox(call, &repo, &rules)?;
         if local.is_some() {
             let charter = Charter { repo, rules, is_local: true, ..Charter::default() };
             return Ok(Self { call, git, charter, agreement, settings, branches: Vec::new() });
@@ -138,6 +139,13 @@ impl<'a> Draft<'a> {
             let ids = model.start_wave(workspace, call.caller.origin.seat, charter, tasks)?;
             then(model, &ids).map(|()| ids)
         })
+    }
+}
+
+fn check_sandbox(call: &Call, repo: &Path, rules: &Rules) -> Result<()> {
+    match crate::sandbox::needs(rules).filter(|program| !is_installed(program, &call.caller.origin.env, repo)) {
+        Some(program) => Err(ErrorKind::NotFound.because(format!("the sandbox needs {program}, which is not on PATH"))),
+        None => Ok(()),
     }
 }
 

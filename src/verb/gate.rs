@@ -102,10 +102,8 @@ async fn done(call: Call) -> Result<Reply> {
             "The spec goes to its audit. End your turn: you will get a message.",
         ));
     }
-    let (git, summary) = (
-        call.engine.git(task.workspace, &task.lane.worktree),
-        call.args.get("summary").unwrap_or(&task.contract.title),
-    );
+    let (git, summary) =
+        (call.engine.lane_git(&task, &task.lane.worktree), call.args.get("summary").unwrap_or(&task.contract.title));
     if git.current_branch().await?.as_ref() != Some(&task.lane.branch) {
         let error =
             ErrorKind::Refused.because(format!("the worktree is not on the lane's branch, {}", task.lane.branch));

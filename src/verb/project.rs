@@ -87,6 +87,7 @@ pub(super) fn describe(rules: &Rules) -> String {
     rows.extend(rules.checks.iter().map(|check| ["check".into(), shown(check)]));
     rows.extend(rules.checks.is_empty().then(|| ["checks".into(), "none, so only a person merges".into()]));
     rows.extend(rules.tracker.iter().map(|source| ["tracker".into(), source.to_string()]));
+    rows.extend((!rules.sandbox.is_empty()).then(|| ["sandbox".into(), shown(&rules.sandbox.join(" "))]));
     rows.extend(rules.prompts.iter().map(|(role, prompt)| [role.to_string(), shown(prompt)]));
     rows.extend([
         ["permissions".into(), rules.permissions.to_string()],
