@@ -8,25 +8,29 @@ use crate::support::plans::COSIGN;
 use crate::support::trackers::{Entry, Fault, State, TOKEN, Tracker};
 
 macro_rules! suite {
-    ($($module:ident: $service:ident),*; $tests:tt) => {$( suite!(@ $module $service $tests); )*};
-    (@ $module:ident $service:ident [$($test:ident),*]) => {
-        mod $module {$(
-            #[test]
-            fn $test() {
-                super::$test(super::Tracker::serve(super::Service::$service));
-            }
-        )*}
+    ($($(#[$mark:meta])? $module:ident: $service:ident),*; $tests:tt) => {$(
+        mod $module {
+            suite!(@ [$(#[$mark])?] $service $tests);
+        }
+    )*};
+    (@ $marks:tt $service:ident [$($test:ident),*]) => {$( suite!(@ $marks $service $test); )*};
+    (@ [$($marks:tt)*] $service:ident $test:ident) => {
+        #[test]
+        $($marks)*
+        fn $test() {
+            super::$test(super::Tracker::serve(super::Service::$service));
+        }
     };
 }
 
-suite!(files: Files, github: GitHub, linear: Linear, notion: Notion; [
+suite!(files: Files, #[ignore = "needs gh"] github: GitHub, linear: Linear, notion: Notion; [
     a_thousand_tasks_are_read_with_their_priorities_dates_criteria_and_blockers,
     a_wave_runs_from_the_tracker_and_writes_back_status_ticks_and_one_comment,
     a_persons_edits_reach_the_board_unasked,
     a_person_stops_restarts_and_ends_a_lane_from_the_tracker
 ]);
 
-suite!(github_service: GitHub, linear_service: Linear, notion_service: Notion; [
+suite!(#[ignore = "needs gh"] github_service: GitHub, linear_service: Linear, notion_service: Notion; [
     a_wave_takes_a_label_and_holds_what_waits_for_a_task_without_it,
     a_rate_limit_is_shown_and_waited_out,
     a_write_outlasts_an_outage_unless_a_person_overrules_it,

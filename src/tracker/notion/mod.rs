@@ -1,11 +1,14 @@
 //! Notion: the pages of a database. A page's text takes a request of its own, so it is kept until the page is edited.
 
+mod layout;
+
 use std::cell::RefCell;
 use std::collections::HashSet;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
+use self::layout::{Layout, Row, items, value, words};
 use super::api::Api;
 use super::*;
 
@@ -27,100 +30,6 @@ pub struct Notion {
 struct Text {
     markdown: String,
     truncated: bool,
-}
-
-#[derive(Deserialize)]
-struct Row {
-    id: String,
-    last_edited_time: String,
-    created_by: Choice,
-    last_edited_by: Choice,
-    in_trash: bool,
-    properties: Value,
-}
-
-/// Which of the database's properties holds what. One that it lacks has the empty name.
-struct Layout {
-    data_source: String,
-    title: String,
-    number: String,
-    status: String,
-    /// `status` or `select`.
-    status_type: String,
-    options: Vec<Choice>,
-    priority: String,
-    due: String,
-    after: String,
-    labels: String,
-}
-
-impl Layout {
-    fn of(data_source: String, properties: &serde_json::Map<String, Value>, account: &Account) -> Result<Self> {
-        let of_types = |types: &'static [&str]| {
-            let fitting =
-                properties.iter().filter(move |(_, property)| types.iter().any(|kind| property["type"] == *kind));
-            fitting.map(|(name, _)| name.as_str())
-        };
-        let find = |configured: &Option<String>, types: &'static [&str], usual: &[&str]| match configured {
-            Some(wanted) => (of_types(types).find(|name| is_same(name, wanted)).map(String::from))
-                .ok_or_else(|| Error::unknown(&format!("{} property", types[0]), wanted, of_types(types))),
-            None => Ok(of_types(types)
-                .find(|name| usual.iter().any(|usual| is_same(name, usual)))
-                .unwrap_or_default()
-                .into()),
-        };
-        let (first, names) = (|types| of_types(types).next().unwrap_or_default().to_owned(), &account.properties);
-        let status = Some(find(&names.status, &["status", "select"], &["status"])?).filter(|name| !name.is_empty());
-        let status = status.unwrap_or_else(|| first(&["status"]));
-        let missing = ErrorKind::Invalid
-            .because("the Notion database has no status property")
-            .hint("name it under [trackers.notion.properties]");
-        let property = properties.get(&status).ok_or(missing)?;
-        let status_type = property["type"].as_str().unwrap_or_default().to_owned();
-        let mut options = Vec::<Choice>::deserialize(&property[&status_type]["options"]).cannot("read the statuses")?;
-        // A status property has three groups: to do, in progress and complete.
-        for (group, kind) in items(&property["status"]["groups"]).zip(["todo", "in progress", "done"]) {
-            let members = options.iter_mut().filter(|option| items(&group["option_ids"]).any(|id| *id == option.id));
-            members.for_each(|option| option.kind = kind.into());
-        }
-        let after = find(&names.after, &["relation"], &["blocked by", "depends on", "after"])?;
-        if properties.get(&after).is_some_and(|after| after["relation"]["data_source_id"] != data_source) {
-            return Err(ErrorKind::Invalid.because(format!("the relation {after:?} leads out of the Notion database")));
-        }
-        Ok(Self {
-            title: first(&["title"]),
-            number: first(&["unique_id"]),
-            priority: find(&names.priority, &["select", "status", "number"], &["priority"])?,
-            due: find(&names.due, &["date"], &["due", "due date", "deadline"])?,
-            labels: find(&names.labels, &["multi_select", "select"], &["tags", "labels"])?,
-            data_source,
-            status,
-            status_type,
-            options,
-            after,
-        })
-    }
-
-    fn name(&self, row: &Row) -> String {
-        let id = &row.properties[&self.number]["unique_id"];
-        match (id["prefix"].as_str().unwrap_or("task"), id["number"].as_u64()) {
-            (prefix, Some(number)) => format!("{prefix}-{number}"),
-            _ => format!("page-{}", &row.id[row.id.floor_char_boundary(row.id.len().saturating_sub(10))..]),
-        }
-    }
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-/// A property keeps its value under the name of its type.
-fn value(property: &Value) -> &Value {
-    &property[property["type"].as_str().unwrap_or_default()]
-}
-
-fn words(rich_text: &Value) -> String {
-    items(rich_text).filter_map(|part| part["plain_text"].as_str()).collect()
 }
 
 /// The least stretch of whole lines around the difference that is found only once in `old`, and what it becomes.
