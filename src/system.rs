@@ -1,6 +1,7 @@
 //! What only the operating system knows of other processes. Linux tells through /proc, and macOS through `ps` and `lsof`.
 
 use std::collections::{HashMap, HashSet};
+use std::os::fd::OwnedFd;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -93,6 +94,11 @@ pub fn wait_for_orphans(names: &[&str]) {
     }
 }
 
+/// A file that is only memory, and so cannot meet a full disk. Only Linux has it.
+pub fn shared_memory() -> Option<OwnedFd> {
+    os::shared_memory()
+}
+
 pub fn folder_of(process: u32) -> Option<PathBuf> {
     os::folder_of(process)
 }
@@ -129,6 +135,10 @@ mod os {
         std::fs::read_link(format!("/proc/{process}/cwd")).ok()
     }
 
+    pub fn shared_memory() -> Option<OwnedFd> {
+        rustix::fs::memfd_create("seatmux", rustix::fs::MemfdFlags::CLOEXEC).ok()
+    }
+
     pub fn name_of(process: u32) -> String {
         std::fs::read_to_string(format!("/proc/{process}/comm")).unwrap_or_default()
     }
@@ -159,6 +169,10 @@ mod os {
     pub fn folder_of(process: u32) -> Option<PathBuf> {
         let listed = printed("/usr/sbin/lsof", &["-a", "-d", "cwd", "-Fn", "-p", &process.to_string()]);
         listed.lines().find_map(|line| line.strip_prefix('n')).map(PathBuf::from)
+    }
+
+    pub fn shared_memory() -> Option<OwnedFd> {
+        None
     }
 
     pub fn name_of(process: u32) -> String {

@@ -31,6 +31,7 @@ pub(crate) use for_each_agent;
 for_each_agent!(
     messages_arrive_once_in_order_and_as_text,
     a_typed_agent_takes_the_seat_and_gives_it_back,
+    a_reboot_keeps_the_conversation_of_a_spawned_and_of_a_typed_agent,
     an_agent_runs_a_seat_of_the_other_agent,
     a_message_waits_out_a_permission_dialog,
     a_message_waits_for_a_draft_and_for_a_menu,
@@ -104,6 +105,22 @@ fn a_typed_agent_takes_the_seat_and_gives_it_back(agent: &str) {
     crew.ok(&["send", "a", "echo $((6 * 7)) again"]);
     crew.wait_for_text("a", "42 again");
     crew.assert_settings_unchanged();
+}
+
+fn a_reboot_keeps_the_conversation_of_a_spawned_and_of_a_typed_agent(agent: &str) {
+    let crew = RealCrew::new(think);
+    crew.ok(&["spawn", "--name", "a", "--agent", agent, "--prompt", "Hello"]);
+    crew.ok(&["spawn", "--name", "b"]);
+    crew.ok(&["send", "b", &format!("{agent} --add-dir /usr -- Hello")]);
+    eventually(|| Some(crew.run(&["result", "b"]).out).filter(|reply| reply == "heard Hello").ok_or("no reply"));
+    assert_eq!([crew.reply("a"), crew.reply("b")], ["heard Hello"; 2]);
+    crew.crash();
+    assert_eq!(crew.ask("a", "Two\nlines"), "heard Two\nlines");
+    let conversations = ["a", "b"].map(|seat| crew.seat(seat)["conversation"].take());
+    crew.reboot();
+    assert_eq!(crew.ok(&["resume", "--all"]), "resumed a, b");
+    assert_eq!([crew.ask("a", "Again"), crew.ask("b", "Again")], ["heard Again"; 2]);
+    assert_eq!(["a", "b"].map(|seat| crew.seat(seat)["conversation"].take()), conversations);
 }
 
 /// Claude Code uses the command line, and Codex uses MCP. Neither is asked for permission.

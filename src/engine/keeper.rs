@@ -25,6 +25,7 @@ pub struct Line {
 pub struct Inheritance {
     pub(super) record: Record,
     pub(super) seats: Vec<(News, Option<OwnedFd>)>,
+    pub(super) slate: Option<OwnedFd>,
     memory: BTreeMap<String, Value>,
 }
 
@@ -59,6 +60,7 @@ impl Line {
                 (News::Hello(record), _) => inheritance.record = record,
                 (News::Socket, descriptor) => socket = descriptor,
                 (News::Remembered { key, value }, _) => drop(inheritance.memory.insert(key, value)),
+                (News::Slate, descriptor) => inheritance.slate = descriptor,
                 (News::Ready, _) => break,
                 seat => inheritance.seats.push(seat),
             }
@@ -82,8 +84,8 @@ impl Line {
     }
 
     /// Sends the orders that still wait, and then this one.
-    pub async fn close(mut self, last: Option<Order>) -> io::Result<()> {
-        let waiting: Vec<_> = std::iter::from_fn(|| self.orders.try_recv().ok()).chain(last).collect();
+    pub async fn close(mut self, last: Order) -> io::Result<()> {
+        let waiting: Vec<_> = std::iter::from_fn(|| self.orders.try_recv().ok()).chain([last]).collect();
         for order in waiting {
             self.link.send(&order, None).await?;
         }
@@ -93,7 +95,8 @@ impl Line {
 
 async fn receive(link: &mut AsyncLink) -> io::Result<(News, Option<OwnedFd>)> {
     let news = link.receive_known().await?;
-    let descriptor = matches!(news, News::Socket | News::Held { .. }).then(|| link.take_descriptor()).flatten();
+    let descriptor =
+        matches!(news, News::Socket | News::Slate | News::Held { .. }).then(|| link.take_descriptor()).flatten();
     Ok((news, descriptor))
 }
 

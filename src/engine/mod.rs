@@ -27,6 +27,7 @@ mod secrets;
 mod settings;
 mod sight;
 mod signal;
+mod slate;
 mod spending;
 mod succession;
 mod sync;
@@ -93,6 +94,7 @@ pub struct Parts {
     events: events::Events,
     changed: Notify,
     saving: saving::Saving,
+    slate: RefCell<slate::Slate>,
     errands: Cell<usize>,
     cleared_up: tokio::sync::OnceCell<()>,
     parting: RefCell<Option<Parting>>,
@@ -115,7 +117,7 @@ impl Engine {
     pub fn start(
         paths: Paths,
         line: &Line,
-        inheritance: Inheritance,
+        mut inheritance: Inheritance,
         verbs_of: fn(Role) -> Vec<String>,
     ) -> Result<Self> {
         let (store, model) = Store::open(&paths)?;
@@ -125,6 +127,7 @@ impl Engine {
             record: inheritance.record.clone(),
             settings: settings::Loaded::new(&paths.config_file())?.into(),
             model: model.into(),
+            slate: slate::Slate::new(inheritance.slate.take()).cannot("map memory")?.into(),
             paths,
             store,
             verbs_of,

@@ -26,7 +26,7 @@ impl Engine {
             },
             News::NotStarted { seat, cause } => self.not_started(seat, cause),
             News::Exited { seat, pid, exit } => self.exited(seat, pid, exit),
-            News::Hello(_) | News::Socket | News::Remembered { .. } | News::Ready => {}
+            News::Hello(_) | News::Socket | News::Slate | News::Remembered { .. } | News::Ready => {}
         }
     }
 

@@ -1,6 +1,5 @@
 //! Output's way from a PTY into its terminal. Each pane reads one bounded share at a time, so a flood slows only its writer.
 
-use std::cell::RefCell;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -12,7 +11,6 @@ use super::{Engine, Pane};
 use crate::model::SeatId;
 use crate::term::Event;
 
-const SHARE: usize = 16 << 10;
 /// A read this short has emptied the PTY, which saves asking again.
 const SHORT_READ: usize = 512;
 /// More than a PTY can hold, so that catching up ends even beside a flood.
@@ -21,8 +19,6 @@ const MOST_CAUGHT_UP: usize = 256 << 10;
 const FRAME_WAIT: Duration = Duration::from_millis(150);
 /// Output this soon after a person's key is its echo, and no sign of work.
 const ECHO_TIME: Duration = Duration::from_millis(200);
-
-thread_local!(static BUFFER: RefCell<[u8; SHARE]> = const { RefCell::new([0; SHARE]) });
 
 impl Engine {
     pub(super) async fn pump(self, seat: SeatId, pane: Rc<Pane>, pty: Rc<AsyncFd<OwnedFd>>) {
@@ -67,24 +63,26 @@ impl Engine {
 
     /// How many bytes it took in, or `None` once there can be no more.
     fn read(&self, seat: SeatId, pane: &Pane, pty: BorrowedFd) -> Option<usize> {
-        let count = BUFFER.with_borrow_mut(|buffer| {
-            match rustix::io::retry_on_intr(|| rustix::io::read(pty, &mut *buffer)) {
-                Ok(count @ 1..) => {
-                    pane.terminal.borrow_mut().feed(&buffer[..count]);
-                    pane.journal.borrow_mut().add(&buffer[..count]);
-                    Some(count)
-                }
-                Err(Errno::AGAIN) => Some(0),
-                _ => None,
-            }
-        })?;
-        if count > 0 {
-            self.took_output(seat, pane);
+        let mut slate = self.slate.borrow_mut();
+        let buffer = slate.buffer_for(pane.pid()?);
+        let count = match rustix::io::retry_on_intr(|| rustix::io::read(pty, &mut *buffer)) {
+            Ok(count @ 1..) => count,
+            Err(Errno::AGAIN) => return Some(0),
+            _ => return None,
+        };
+        pane.terminal.borrow_mut().feed(&buffer[..count]);
+        pane.journal.borrow_mut().add(&buffer[..count]);
+        let events = pane.terminal.borrow_mut().take_events();
+        match events.iter().any(|event| matches!(event, Event::Report(_))) {
+            true => slate.keep(),
+            false => slate.wipe(count),
         }
+        drop(slate);
+        self.took_output(seat, pane, events);
         Some(count)
     }
 
-    fn took_output(&self, seat: SeatId, pane: &Pane) {
+    fn took_output(&self, seat: SeatId, pane: &Pane, events: Vec<Event>) {
         pane.send_replies();
         let now = Instant::now();
         if pane.last_key.get().is_none_or(|key| now - key > ECHO_TIME) {
@@ -93,7 +91,6 @@ impl Engine {
         self.pulse.stir(seat);
         self.save_soon(seat, pane);
         self.announce_output(seat);
-        let events = pane.terminal.borrow_mut().take_events();
         for event in events {
             match event {
                 Event::Report(report) => self.take_report(seat, report),

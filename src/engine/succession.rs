@@ -71,9 +71,6 @@ impl Engine {
         let was_orderly = inheritance.recall::<bool>(Memo::Orderly).next().is_some();
         self.remember(Memo::Orderly, PARTED, None::<()>);
         self.change(|model| {
-            if self.store.set_aside.is_some() {
-                model.start_afresh(&held);
-            }
             let shells = model.seats.iter().filter(|seat| seat.is_plain_shell());
             let homeless =
                 shells.filter_map(|seat| Some((seat.id, seat.cwd.ancestors().find(|up| up.is_dir())?.into())));
@@ -94,8 +91,12 @@ impl Engine {
             self.pane(SeatId(seat)).into_iter().for_each(|pane| pane.write(input.make_contiguous()));
             self.remember(Memo::UnreadInput, seat, None::<()>);
         }
-        if !was_orderly {
-            held.into_iter().for_each(|(seat, _)| drop(spawn_local(self.clone().have_redrawn(seat))));
+        let mut reports = self.slate.borrow_mut().last_reports();
+        for (seat, pid) in held.into_iter().filter(|_| !was_orderly) {
+            let has_agent =
+                self.model().seats.get(seat).is_some_and(|seat| !seat.is_plain_shell() && seat.exit.is_none());
+            reports.remove(&pid).filter(|_| has_agent).into_iter().for_each(|report| self.take_report(seat, report));
+            spawn_local(self.clone().have_redrawn(seat));
         }
     }
 

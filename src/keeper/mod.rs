@@ -52,8 +52,11 @@ pub fn run(paths: &Paths) -> Result<()> {
         let (binary, pid) = (own_binary()?, std::process::id());
         log::open(&paths.log()).cannot("open the log")?;
         let record = Record { pid, version: VERSION.into(), generation: GENERATION, ..Record::default() };
-        let (seats, memory) = Default::default();
-        Keeper { door, seats, memory, record, binary, successor: None, children, knocks }.keep(paths).await
+        let (seats, memory, slate) = (Seats::default(), BTreeMap::new(), crate::system::shared_memory());
+        Keeper { door, seats, memory, slate, record, binary, successor: None, is_stopping: false, children, knocks }
+            .keep(paths)
+            .await;
+        Ok(())
     })
 }
 
@@ -61,51 +64,62 @@ struct Keeper {
     door: Door,
     seats: Seats,
     memory: BTreeMap<String, Value>,
+    slate: Option<OwnedFd>,
     record: Record,
     binary: PathBuf,
     successor: Option<PathBuf>,
+    is_stopping: bool,
     children: Signal,
     /// From a caller that has found the lock held and no socket.
     knocks: Signal,
 }
 
 impl Keeper {
-    async fn keep(mut self, paths: &Paths) -> Result<()> {
+    async fn keep(mut self, paths: &Paths) {
         let (mut pause, mut predecessor) = (FIRST_PAUSE, None);
         loop {
             let began = Instant::now();
             let exit = self.run_server().await;
             let exit = exit.unwrap_or_else(|cause| Exit::Lost(format!("{}: {cause}", self.binary.display())));
-            let was_sound = began.elapsed() > SOUND_RUN;
+            if self.is_stopping {
+                return;
+            }
             self.record.restarts += 1;
-            if !exit.is_success() {
-                let ended = || ErrorKind::Failed.because(format!("the server ended ({exit})"));
-                let failure = self.record.last_failure.get_or_insert_with(ended).clone();
+            if self.successor.is_none() {
+                let (was_sound, was_killed) = (began.elapsed() > SOUND_RUN, exit == KILLED);
                 // An upgrade that does not start is taken back.
-                if let Some(binary) = predecessor.take().filter(|_| !was_sound && exit != KILLED) {
+                if let Some(binary) = predecessor.take().filter(|_| !was_sound && !was_killed) {
                     self.binary = binary;
                 }
-                let longest = if exit == KILLED { SHORT_PAUSE } else { LONGEST_PAUSE };
+                let longest = if was_killed { SHORT_PAUSE } else { LONGEST_PAUSE };
                 pause = if was_sound { FIRST_PAUSE } else { longest.min(pause * 2) };
-                log!("{failure}; starting another in {pause:?}");
-                let is_hopeless =
-                    self.seats.is_empty() && (pause == LONGEST_PAUSE || failure.kind != ErrorKind::Failed);
-                if pause > SHORT_PAUSE || is_hopeless {
-                    let failure = Error { hint: failure.hint.or_else(|| Some(what_to_try(paths))), ..failure };
-                    _ = timeout(pause.max(SOUND_RUN), self.stand_in(&failure, is_hopeless)).await;
-                } else {
-                    tokio::time::sleep(pause).await;
+                if !self.sit_out(pause, exit, paths).await {
+                    return;
                 }
-                if is_hopeless && self.successor.is_none() {
-                    return Ok(());
-                }
-            } else if self.successor.is_none() {
-                return Ok(());
             }
             if let Some(successor) = self.successor.take() {
                 predecessor = Some(std::mem::replace(&mut self.binary, successor));
             }
         }
+    }
+
+    /// Waits after a server has failed, and says whether another is worth a try.
+    async fn sit_out(&mut self, pause: Duration, exit: Exit, paths: &Paths) -> bool {
+        let ended = || ErrorKind::Failed.because(format!("the server ended ({exit})"));
+        let mut failure = self.record.last_failure.get_or_insert_with(ended).clone();
+        log!("{failure}; starting another in {pause:?}");
+        let is_hopeless = self.seats.is_empty() && (pause == LONGEST_PAUSE || failure.kind != ErrorKind::Failed);
+        if pause <= SHORT_PAUSE && !is_hopeless {
+            tokio::time::sleep(pause).await;
+            return true;
+        }
+        let log = paths.log();
+        failure.hint.get_or_insert(format!(
+            "no seat was stopped; see {}, or try this binary with `seatmux server upgrade`",
+            log.display()
+        ));
+        _ = timeout(pause.max(SOUND_RUN), self.stand_in(&failure, is_hopeless)).await;
+        !is_hopeless || self.successor.is_some()
     }
 
     /// Starts a server and serves it until it ends.
@@ -140,6 +154,9 @@ impl Keeper {
     async fn greet(&mut self, link: &mut AsyncLink, record: Record) -> io::Result<()> {
         link.send(&News::Hello(record), None).await?;
         link.send(&News::Socket, Some(self.door.listener.as_fd())).await?;
+        if let Some(slate) = &self.slate {
+            link.send(&News::Slate, Some(slate.as_fd())).await?;
+        }
         for (key, value) in &self.memory {
             link.send(&News::Remembered { key: key.clone(), value: value.clone() }, None).await?;
         }
@@ -154,6 +171,7 @@ impl Keeper {
             Order::Remember { key, value: Value::Null } => drop(self.memory.remove(&key)),
             Order::Remember { key, value } => drop(self.memory.insert(key, value)),
             Order::Upgrade { binary } => self.successor = Some(binary),
+            Order::Stop => self.is_stopping = true,
             Order::Failing(error) => self.record.last_failure = Some(error),
         }
         Ok(())
@@ -190,8 +208,4 @@ impl Keeper {
             }
         }
     }
-}
-
-fn what_to_try(paths: &Paths) -> String {
-    format!("the seats still run; see {}, or try this binary with `seatmux server upgrade`", paths.log().display())
 }

@@ -28,6 +28,8 @@ pub enum Order {
     Upgrade {
         binary: PathBuf,
     },
+    /// When this server ends, so does the keeper.
+    Stop,
     /// Why this server is about to end.
     Failing(Error),
 }
@@ -47,6 +49,8 @@ pub enum News {
     Hello(Record),
     /// Comes with the listening socket: at the start, and again if its file had to be made anew.
     Socket,
+    /// Comes with memory that one server after another may map.
+    Slate,
     /// Comes with the PTY.
     Held {
         seat: SeatId,

@@ -14,6 +14,7 @@ impl Seat {
 impl Model {
     /// Takes up whatever was left unfinished. `held` are the seats that the keeper has.
     pub fn recover(&mut self, held: &[(SeatId, u32)], is_same_keeper: bool) {
+        self.seat_strays(held);
         for id in self.seats.iter().map(|seat| seat.id).collect::<Vec<_>>() {
             let seat = &self.seats[id];
             let can_return =
@@ -72,11 +73,11 @@ impl Model {
         }
     }
 
-    /// The database was damaged. The programs that still run are seated again, as shells.
-    pub fn start_afresh(&mut self, held: &[(SeatId, u32)]) {
-        let highest = held.iter().map(|(seat, _)| seat.0).max().unwrap_or_default();
-        self.last_id = highest;
-        for &(seat, _) in held {
+    /// Programs that the database has never heard of, as after damage or a full disk, are seated again as shells.
+    fn seat_strays(&mut self, held: &[(SeatId, u32)]) {
+        let strays: Vec<_> = held.iter().map(|&(seat, _)| seat).filter(|seat| seat.0 > self.last_id).collect();
+        self.last_id = strays.iter().map(|seat| seat.0).fold(self.last_id, u32::max);
+        for seat in strays {
             let Ok(workspace) = self.open_workspace(Some("found"), Path::new("/")) else { return };
             let next = std::mem::replace(&mut self.last_id, seat.0 - 1);
             let (name, cwd, program) = (Some(format!("seat-{seat}")), "/".into(), Program::Shell);

@@ -5,7 +5,6 @@ mod request;
 mod stream;
 mod visit;
 
-use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -46,14 +45,14 @@ pub fn run(paths: Paths) -> Result<()> {
     // From here on no task runs, so nothing changes.
     let outcome = runtime.block_on(async {
         let outcome = leave(served).await;
-        let last_word = match outcome.clone() {
-            Ok(successor) => successor.map(|binary| Order::Upgrade { binary }),
-            Err(error) => Some(Order::Failing(error)),
+        let (last_word, outcome) = match outcome {
+            Ok(order) => (order, Ok(())),
+            Err(error) => (Order::Failing(error.clone()), Err(error)),
         };
         _ = line.close(last_word).await;
         // Dropping the tasks ends any check that still runs.
         drop(tasks);
-        outcome.map(drop)
+        outcome
     });
     runtime.shutdown_background();
     outcome
@@ -98,13 +97,13 @@ async fn serve(engine: &Engine, line: &mut Line, listener: std::os::unix::net::U
     Ok(parting)
 }
 
-/// Returns the binary of the next server, if this one chose it.
-async fn leave(served: Result<(Engine, Parting)>) -> Result<Option<PathBuf>> {
+/// Returns what the keeper is to do next.
+async fn leave(served: Result<(Engine, Parting)>) -> Result<Order> {
     let (engine, parting) = served?;
     engine.bequeath().await.unwrap_or_else(|error| log!("{error}"));
     match parting {
-        Parting::Stop => Ok(None),
-        Parting::Upgrade(binary) => Ok(Some(binary)),
+        Parting::Stop => Ok(Order::Stop),
+        Parting::Upgrade(binary) => Ok(Order::Upgrade { binary }),
         Parting::Interrupted => Err(ErrorKind::Failed.because("the server was interrupted")),
     }
 }

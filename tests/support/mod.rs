@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod crew;
+pub mod faults;
 pub mod github;
 mod metered;
 pub mod model_server;
@@ -10,6 +11,7 @@ pub mod ntfy;
 pub mod person;
 pub mod plans;
 pub mod ssh;
+pub mod store;
 pub mod trackers;
 pub mod tty;
 

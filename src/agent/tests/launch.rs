@@ -100,3 +100,14 @@ fn only_the_roles_verbs_are_allowed_in_advance() {
     let server: toml::Value = value_of(&codex, "--config=mcp_servers.seatmux=").parse().unwrap();
     assert_eq!(server["tools"].to_string(), "{ wave_start = { approval_mode = \"approve\" } }");
 }
+
+#[test]
+fn a_resume_repeats_typed_flags_but_no_prompt_and_no_choice_of_conversation() {
+    let lasting =
+        |agent, typed: &str| built_in(agent).lasting_flags(&strings(&typed.split(' ').collect::<Vec<_>>())).join(" ");
+    assert_eq!(
+        lasting("claude", "-r old --verbose go --add-dir a b --model=m go -- --ide"),
+        "--verbose --add-dir a b --model=m"
+    );
+    assert_eq!(lasting("codex", "resume --last -c a=b -m m go --unknown value"), "-c a=b -m m");
+}
