@@ -130,7 +130,8 @@ pub fn panes(scale: usize) {
         lines
     });
     crew.write("history", &lines);
-    seat_many(&crew, seats, seats, "cat history; echo full; exec cat");
+    // Most lie on one canvas, to pan over. Twelve share another, where there is room to resize.
+seat_many(&crew, seats, seats - 12, "cat history; echo full; exec cat");
     crew.ok(&["send", "s0", "the needle"]);
     crew.wait_for_text(&format!("s{}", seats - 1), "full");
     let mut terminal = Terminal::open(&crew, &["attach", "--focus", "s0"], 400, 100);
@@ -139,10 +140,12 @@ pub fn panes(scale: usize) {
     report(&format!("a frame of panning at 400x100, {seats} full panes"), 20, |run| {
         terminal.frame(&either(run, "\0\x1b[1;2B", "\0\x1b[1;2A"))
     });
-    report(&format!("a frame of resizing at 400x100, {seats} full panes"), 20, |run| {
+    terminal = Terminal::open(&crew, &["attach", "--focus", &format!("s{}", seats - 12)], 400, 100);
+terminal.drain(SETTLE);
+report(&format!("a frame of resizing at 400x100, {seats} full panes"), 20, |run| {
         terminal.frame(&either(run, "\0\x1b[1;5C", "\0\x1b[1;5D"))
     });
-    terminal.frame("\x1b[<0;45;2M");
+    terminal.press("\x1b[<0;45;2M");
     report(&format!("a frame of dragging at 400x100, {seats} full panes"), 20, |run| {
         terminal.frame(&format!("\x1b[<32;{};{}M", 60 + 7 * run, 9 + 3 * run))
     });

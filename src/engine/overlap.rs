@@ -10,7 +10,7 @@ const LOOK_EVERY: Duration = Duration::from_secs(10);
 
 fn open_lanes(model: &Model) -> impl Iterator<Item = &Task> {
     let changes_code = |task: &&Task| matches!(task.contract.route, Route::Fix | Route::Full);
-    model.tasks.iter().filter(|task| !task.has_ended() && task.lane.base.is_some()).filter(changes_code)
+    model.tasks.in_play().filter(|task| !task.has_ended() && task.lane.base.is_some()).filter(changes_code)
 }
 
 /// Changes whenever a lane hands in. `None` while fewer than two are open.

@@ -45,7 +45,7 @@ impl Model {
         let (id, Project { workspace, backlog, .. }) = (TaskId(self.next_id()), &self.projects[project]);
         let task = NewTask { name, contract, lane: Lane::default() }.queued(id, *workspace, *backlog);
         self.tasks.insert(id, Task { stage: Stage::Backlog, card: Card { moved: self.now, ..card }, ..task });
-        self.record_task(id, "added", &self.tasks[id].contract.title.clone());
+        self.record_task(id, "added", self.tasks[id].contract.title.clone());
         id
     }
 
@@ -206,7 +206,7 @@ impl Model {
             let has_builder = || task.lane.builder.is_some_and(|builder| self.seats.get(builder).is_some());
             task.has_ended() && !task.archived && self.charter(task).is_from_board && !has_builder()
         };
-        let put_away = self.tasks.iter().find(is_over).map(|task| Chore::PutAway(task.id));
+        let put_away = self.tasks.in_play().find(is_over).map(|task| Chore::PutAway(task.id));
         put_away.or_else(|| self.next_from_backlog().map(Chore::Start))
     }
 }

@@ -184,7 +184,7 @@ impl Model {
             self.seats.edit(seat).into_iter().for_each(|seat| seat.meter.held ^= true);
         }
         // The scheduler then looks again.
-        let queued = self.tasks.iter().find(|task| task.stage == Stage::Queued).map(|task| task.id);
+        let queued = self.tasks.in_play().find(|task| task.stage == Stage::Queued).map(|task| task.id);
         queued.into_iter().for_each(|task| self.tasks.unsettle(task));
     }
 

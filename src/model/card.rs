@@ -131,6 +131,11 @@ impl Task {
         matches!(self.stage, Stage::Backlog | Stage::AwaitingApproval)
     }
 
+    /// It is put away, or lies in the backlog with nobody waiting on it.
+    pub(super) fn is_at_rest(&self) -> bool {
+        self.archived || self.stage == Stage::Backlog && !self.card.is_wanted && !self.card.is_unaccepted
+    }
+
     /// It has left its project's backlog, and has a branch or a folder.
     pub fn has_lane(&self) -> bool {
         !self.lane.worktree.as_os_str().is_empty()

@@ -74,7 +74,7 @@ impl Model {
         let seats = self.seats.iter().filter_map(|seat| self.seat_item(seat));
         let doubted = self.turns.iter().filter(|turn| turn.progress == Progress::Doubted);
         let seats = seats.chain(doubted.map(|turn| self.doubt_item(turn)));
-        let lanes = self.tasks.iter().filter(|task| !self.lead_will_merge(task)).filter_map(lane_item);
+        let lanes = self.tasks.in_play().filter(|task| !self.lead_will_merge(task)).filter_map(lane_item);
         let mut items: Vec<_> = questions.chain(seats).chain(lanes).collect();
         items.extend(self.budgets_in_force().filter_map(|budget| self.budget_item(budget)));
         items.extend(self.feeds.iter().filter_map(Feed::item));

@@ -129,7 +129,7 @@ impl Model {
 
     /// Begins the oldest waiting merge in each repo that has none under way.
     pub(super) fn start_merges(&mut self) {
-        let merging = self.tasks.iter().filter(|task| task.stage == Stage::Merging);
+        let merging = self.tasks.in_play().filter(|task| task.stage == Stage::Merging);
         let (begun, waiting): (Vec<_>, Vec<_>) =
             merging.partition(|task| task.lane.landing.as_ref().is_some_and(|l| l.begun));
         let mut busy: std::collections::HashSet<_> = begun.iter().map(|task| &self.charter(task).repo).collect();

@@ -57,7 +57,7 @@ impl Model {
     pub fn wave_rests(&self, workspace: WorkspaceId) -> bool {
         // A queued task may be waiting for a slot that a lane in another workspace will free.
         let awaits_slot = self.lanes(workspace).any(|task| task.stage == Stage::Queued) && self.free_slots() == 0;
-        !self.tasks.iter().any(|task| (task.workspace == workspace || awaits_slot) && self.moves_by_itself(task))
+        !self.tasks.in_play().any(|task| (task.workspace == workspace || awaits_slot) && self.moves_by_itself(task))
     }
 
     pub fn begin_waiting(&mut self, seat: SeatId, topic: Topic) {

@@ -92,7 +92,7 @@ impl Model {
     }
 
     pub(super) fn resume_following(&mut self) {
-        let proposed = self.tasks.iter().filter(|task| !task.archived && task.lane.proposal.is_some());
+        let proposed = self.tasks.in_play().filter(|task| !task.archived && task.lane.proposal.is_some());
         proposed.map(|task| task.id).collect::<Vec<_>>().into_iter().for_each(|task| self.follow_pull(task));
     }
 

@@ -66,7 +66,7 @@ impl Model {
     }
 
     fn open_lanes(&self) -> impl Iterator<Item = &Task> {
-        self.tasks.iter().filter(|task| !task.has_ended() && !matches!(task.stage, Stage::Queued | Stage::Backlog))
+        self.tasks.in_play().filter(|task| !task.has_ended() && !matches!(task.stage, Stage::Queued | Stage::Backlog))
     }
 
     /// A lane that waits for a person frees its slot, but such lanes must not pile up.
@@ -80,7 +80,7 @@ impl Model {
     }
 
     fn startable(&self) -> Vec<TaskId> {
-        self.first_that_fit(self.tasks.iter().filter(|task| task.stage == Stage::Queued).collect(), self.free_slots())
+        self.first_that_fit(self.tasks.in_play().filter(|task| task.stage == Stage::Queued).collect(), self.free_slots())
     }
 
     pub(super) fn next_from_backlog(&self) -> Option<TaskId> {
@@ -88,8 +88,13 @@ impl Model {
         let automatic: HashSet<_> = automatic.map(|project| project.backlog).collect();
         let is_wanted =
             |task: &&Task| task.stage == Stage::Backlog && (task.card.is_wanted || automatic.contains(&task.wave));
-        let wanted = self.tasks.iter().filter(is_wanted).filter(|task| !task.card.is_unaccepted);
-        self.first_that_fit(wanted.collect(), self.free_slots().min(1)).pop()
+        let count = self.free_slots().min(1);
+        let mut wanted: Vec<_> = match automatic.is_empty() || count == 0 {
+            true => self.tasks.in_play().filter(is_wanted).collect(),
+            false => self.tasks.iter().filter(is_wanted).collect(),
+        };
+        wanted.retain(|task| !task.card.is_unaccepted);
+        self.first_that_fit(wanted, count).pop()
     }
 
     /// The best `count` of `waiting` that can run beside the open lanes and each other.
@@ -141,7 +146,7 @@ impl Model {
     pub(super) fn resume_lanes(&mut self) {
         self.chore = self.find_chore();
         self.resume_following();
-        for task in self.tasks.iter() {
+        for task in self.tasks.in_play() {
             let commit = task.lane.handed_in.as_ref().map(|handed_in| handed_in.commit.clone());
             self.effects.extend(match (task.stage, commit, &task.lane.landing) {
                 _ if task.is_with_builder() && task.lane.builder.is_none() => Some(Effect::Prepare(task.id)),

@@ -8,11 +8,13 @@ pub struct Table<Id, T> {
     rows: BTreeMap<Id, T>,
     unsaved: BTreeSet<Id>,
     unsettled: BTreeSet<Id>,
+/// Rows that were touched, and not set aside since.
+in_play: BTreeSet<Id>,
 }
 
 impl<Id, T> Default for Table<Id, T> {
     fn default() -> Self {
-        Self { rows: BTreeMap::new(), unsaved: BTreeSet::new(), unsettled: BTreeSet::new() }
+        Self { rows: BTreeMap::new(), unsaved: BTreeSet::new(), unsettled: BTreeSet::new(), in_play: BTreeSet::new() }
     }
 }
 
@@ -26,11 +28,21 @@ impl<Id: Copy + Ord, T> Table<Id, T> {
         self.rows.values()
     }
 
+    /// All rows but those that [`Table::set_aside`] has found at rest, so that thousands of those cost nothing.
+    pub fn in_play(&self) -> impl DoubleEndedIterator<Item = &T> + Clone {
+        self.in_play.iter().map(|id| &self.rows[id])
+    }
+
+    pub(super) fn set_aside(&mut self, is_at_rest: impl Fn(&T) -> bool) {
+        self.in_play.retain(|id| !is_at_rest(&self.rows[id]));
+    }
+
     pub(super) fn edit(&mut self, id: Id) -> Option<&mut T> {
         let row = self.rows.get_mut(&id)?;
         self.unsaved.insert(id);
         self.unsettled.insert(id);
-        Some(row)
+self.in_play.insert(id);
+Some(row)
     }
 
     pub(super) fn insert(&mut self, id: Id, row: T) {
@@ -40,10 +52,12 @@ impl<Id: Copy + Ord, T> Table<Id, T> {
 
     pub(super) fn remove(&mut self, id: Id) -> Option<T> {
         self.edit(id);
-        self.rows.remove(&id)
+self.in_play.remove(&id);
+self.rows.remove(&id)
     }
 
     pub(super) fn load(&mut self, id: Id, row: T) {
+self.in_play.insert(id);
         self.rows.insert(id, row);
     }
 

@@ -192,7 +192,7 @@ impl Model {
 
     /// The workspace's tasks that have left the backlog, and that no `wave finish` has put away.
     pub fn lanes(&self, workspace: WorkspaceId) -> impl Iterator<Item = &Task> + Clone {
-        self.tasks.iter().filter(move |task| task.workspace == workspace && !task.archived && task.has_lane())
+        self.tasks.in_play().filter(move |task| task.workspace == workspace && !task.archived && task.has_lane())
     }
 
     pub fn charter(&self, task: &Task) -> &Charter {
