@@ -162,6 +162,20 @@ fn an_adopted_branch_goes_through_the_gate_and_its_owners_checkout_is_never_prun
 }
 
 #[test]
+fn an_adopted_branch_is_taken_once_and_outlives_its_lane() {
+    let crew = with_branch("good\n");
+    crew.git(&["switch", "main"]);
+    crew.ok(&["task", "adopt", "--branch", "idea", "--text", COSIGN]);
+    assert!(
+        crew.refused(&["task", "adopt", "--branch", "idea", "--name", "again"]).contains("of the lane idea already")
+    );
+    for verb in [&["wave", "wait"][..], &["merge", "idea"], &["wave", "finish"]] {
+        crew.ok(verb);
+    }
+    assert_eq!((crew.git(&["branch"]), crew.git(&["worktree", "list"]).lines().count()), ("  idea\n* main".into(), 1));
+}
+
+#[test]
 fn an_adopted_seat_becomes_the_builder_and_hears_of_failures() {
     let crew = project("", "");
     let script =

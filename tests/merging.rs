@@ -9,8 +9,8 @@ const TWO_COMMITS: &str = "echo 1 > a.txt; git add a.txt; git commit -qm First; 
 #[test]
 fn each_method_lands_the_change_prunes_its_lane_and_can_be_reverted() {
     for (method, history) in [
-        ("merge", "Merge a: Make a|Meanwhile"),
-        ("squash", "a: Make a|Meanwhile"),
+        ("merge", "Merge branch 'seatmux/a': Make a|Meanwhile"),
+        ("squash", "Make a|Meanwhile"),
         ("rebase", "Make a|First|Meanwhile"),
     ] {
         let crew = wave(&format!("method = '{method}'"), &task("a", TWO_COMMITS, COSIGN));
@@ -36,7 +36,7 @@ fn each_method_lands_the_change_prunes_its_lane_and_can_be_reverted() {
 #[test]
 fn a_conflict_under_any_method_goes_back_to_the_builder() {
     for method in ["squash", "rebase"] {
-        let fix = "FIX: git merge -q -X ours --no-edit main; git reset -q --soft main; seatmux done --commit";
+        let fix = "FIX: git merge -q -X ours --no-commit main; touch extra; seatmux done --commit";
         let crew = wave("", &task("a", "echo lane > README.md", &format!("{fix}\n{COSIGN}")));
         crew.ok(&["wave", "wait"]);
         crew.write("README.md", "main\n");
@@ -44,7 +44,7 @@ fn a_conflict_under_any_method_goes_back_to_the_builder() {
         assert!(crew.refused(&["merge", "a", "--method", method]).contains("it conflicts with main"));
         crew.wait_for_stage("a", "cosigned");
         crew.ok(&["merge", "a", "--method", method]);
-        assert_eq!(crew.file("README.md"), "lane\n");
+        assert_eq!((crew.file("README.md"), crew.repo.join("extra").exists()), ("lane\n".into(), true));
     }
 }
 
@@ -108,4 +108,62 @@ fn seventeen_tasks_run_unattended_and_the_target_passes_after_every_merge() {
         crew.git(&["checkout", "--quiet", "--force", "--detach", merge]);
         crate::support::finish(crew.program("sh", &["-c", check]).spawn().unwrap()).ok();
     }
+}
+
+#[test]
+fn a_target_that_is_being_rebased_is_left_alone() {
+    let crew = wave("", &task("a", "touch a", COSIGN));
+    crew.ok(&["wave", "wait"]);
+    crew.git(&["-c", "sequence.editor=echo break >>", "rebase", "--interactive", "HEAD~1"]);
+    assert!(crew.refused(&["merge", "a"]).contains("a rebase or bisect of main is under way"));
+    crew.git(&["rebase", "--continue"]);
+    crew.ok(&["merge", "a"]);
+}
+
+#[test]
+fn a_lane_that_was_merged_by_hand_counts_as_merged() {
+    let crew = wave("", &task("a", "touch a", COSIGN));
+    crew.ok(&["wave", "wait"]);
+    crew.git(&["merge", "seatmux/a"]);
+    assert_eq!([&crew.lane("a")["stage"], &crew.lane("a")["note"]], ["merged", "by hand"]);
+}
+
+#[test]
+fn what_a_verifier_leaves_in_the_gate_passes_no_check() {
+    let build = "echo made > .gitignore; touch a";
+    let crew = wave("setup = 'test ! -e made'", &task("a", build, &format!("VERIFY: touch made\n{COSIGN}")));
+    crew.ok(&["wave", "wait"]);
+    crew.ok(&["merge", "a"]);
+}
+
+#[test]
+fn a_builder_that_is_out_of_rounds_cannot_hand_in_again_by_itself() {
+    let crew = wave("max_rounds = 1", &task("a", "touch a", "VERIFY: seatmux verdict refuted no"));
+    crew.wait_for_stage("a", "blocked");
+    crew.ok(&["send", "a", "RUN: seatmux done"]);
+    crew.wait_for_text("a", "a is out of rounds");
+    assert!(crew.refused(&["done", "--task", "a"]).contains("was handed in already"));
+}
+
+#[test]
+fn a_task_never_waits_silently_for_one_that_will_not_come() {
+    let crew = project("", &[task("a", "true", ""), task("b", "true", "- after: a")].concat());
+    assert!(
+        crew.refused(&["wave", "start", "../plan.md", "--task", "b"])
+            .contains("b comes after a, which has not started")
+    );
+    crew.ok(&["wave", "start", "../plan.md", "--all"]);
+    crew.ok(&["task", "cancel", "a"]);
+    assert_eq!(crew.wait_for_need("blocked")["text"], "it comes after a, which was cancelled");
+}
+
+#[test]
+fn finish_keeps_an_env_file_at_any_depth_and_prunes_once_it_has_gone() {
+    let crew = wave("merge = 'auto'", &task("a", "echo .env > .gitignore; mkdir api; echo KEY=1 > api/.env", COSIGN));
+    crew.wait_for_stage("a", "merged");
+    let env = format!("{}/api/.env", crew.lane("a")["worktree"].as_str().unwrap());
+    assert!(crew.ok(&["wave", "finish"]).contains("its api/.env differs from yours"));
+    std::fs::remove_file(env).unwrap();
+    assert!(crew.ok(&["wave", "finish"]).contains("Pruned a, which was kept before."));
+    assert_eq!(crew.git(&["branch"]), "* main");
 }

@@ -131,7 +131,7 @@ pub fn panes(scale: usize) {
     });
     crew.write("history", &lines);
     // Most lie on one canvas, to pan over. Twelve share another, where there is room to resize.
-seat_many(&crew, seats, seats - 12, "cat history; echo full; exec cat");
+    seat_many(&crew, seats, seats - 12, "cat history; echo full; exec cat");
     crew.ok(&["send", "s0", "the needle"]);
     crew.wait_for_text(&format!("s{}", seats - 1), "full");
     let mut terminal = Terminal::open(&crew, &["attach", "--focus", "s0"], 400, 100);
@@ -141,8 +141,8 @@ seat_many(&crew, seats, seats - 12, "cat history; echo full; exec cat");
         terminal.frame(&either(run, "\0\x1b[1;2B", "\0\x1b[1;2A"))
     });
     terminal = Terminal::open(&crew, &["attach", "--focus", &format!("s{}", seats - 12)], 400, 100);
-terminal.drain(SETTLE);
-report(&format!("a frame of resizing at 400x100, {seats} full panes"), 20, |run| {
+    terminal.drain(SETTLE);
+    report(&format!("a frame of resizing at 400x100, {seats} full panes"), 20, |run| {
         terminal.frame(&either(run, "\0\x1b[1;5C", "\0\x1b[1;5D"))
     });
     terminal.press("\x1b[<0;45;2M");

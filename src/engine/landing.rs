@@ -2,7 +2,7 @@
 
 use super::Engine;
 use super::lane::Job;
-use crate::git::Merged;
+use crate::git::{Merged, Wording};
 use crate::model::*;
 
 /// How often it starts over because someone else moved the target meanwhile.
@@ -46,6 +46,26 @@ impl Engine {
         Err(job.outrun())
     }
 
+    /// Notices what git alone knows of the workspace's cosigned lanes: a new commit, or a merge by hand.
+    pub async fn review_cosigned(&self, workspace: WorkspaceId) {
+        let is_local = |task: &&Task| task.stage == Stage::Cosigned && task.lane.proposal.is_none();
+        let cosigned: Vec<_> = self.model().lanes(workspace).filter(is_local).cloned().collect();
+        for task in cosigned {
+            let (Charter { repo, target, .. }, Some(HandIn { commit, .. })) =
+                (self.model().charter(&task).clone(), task.lane.handed_in)
+            else {
+                continue;
+            };
+            let git = self.git(workspace, &repo);
+            let outcome = match async { git.contains(&git.tip(&target).await?, &commit).await }.await {
+                Ok(true) => MergeOutcome::Landed(Landed { commit: commit.clone(), source: commit.clone(), onto: None }),
+                _ if git.tip(&task.lane.branch).await.is_ok_and(|tip| tip != commit) => MergeOutcome::Outdated,
+                _ => continue,
+            };
+            self.change(|model| model.overtaken(task.id, &commit, outcome));
+        }
+    }
+
     /// Returns the commit that undoes the lane.
     pub async fn revert_lane(self, id: TaskId) -> Result<Commit> {
         let job = self.job(id).await;
@@ -67,9 +87,13 @@ impl Job {
         method: Method,
         forced: bool,
     ) -> Result<Result<Commit, MergeOutcome>> {
-        let title = format!("{}: {}", self.task.name, self.task.contract.title);
-        let body = if forced { "Forced past the gate." } else { "" };
-        let commit = match self.check_out(tip).await?.merge(source, method, &title, body).await? {
+        let (Task { contract, lane, .. }, body) = (&self.task, if forced { "\n\nForced past the gate." } else { "" });
+        // Hooks that lint messages let git's own wording of a merge through, and expect the builder's in other commits.
+        let summary =
+            lane.handed_in.as_ref().filter(|handed_in| handed_in.commit == *source).map(|handed_in| &handed_in.summary);
+        let merge = format!("Merge branch '{}': {}{body}", lane.branch, contract.title);
+        let wording = Wording { merge, squash: format!("{}{body}", summary.unwrap_or(&contract.title)) };
+        let commit = match self.check_out(tip).await?.merge(source, method, &wording).await? {
             Merged::As(commit) => commit,
             Merged::Conflict { files } => return Ok(Err(MergeOutcome::Conflict { files })),
         };

@@ -197,18 +197,24 @@ impl Job {
         let lane = &self.task.lane;
         self.git.remove_worktree(&lane.gate).await?;
         _ = std::fs::remove_file(lane.log());
-        let (Ok(tip), false) = (self.git.tip(&lane.branch).await, lane.is_borrowed) else { return Ok(None) };
-        let unsaved = self.unsaved_work(&tip).await?;
+        if lane.is_borrowed || lane.base.is_none() && !lane.worktree.exists() {
+            return Ok(None);
+        }
+        let tip = self.git.tip(&lane.branch).await.ok().filter(|_| !lane.is_adopted);
+        let unsaved = self.unsaved_work(tip.as_ref()).await?;
         if unsaved.is_none() {
             self.git.remove_worktree(&lane.worktree).await?;
-            self.git.retire_branch(&lane.branch, &tip).await?;
+            if let Some(tip) = tip {
+                self.git.retire_branch(&lane.branch, &tip).await?;
+            }
         }
         Ok(unsaved)
     }
 
-    async fn unsaved_work(&self, tip: &Commit) -> Result<Option<String>> {
+    /// `tip` is that of the branch, if it is to go too.
+    async fn unsaved_work(&self, tip: Option<&Commit>) -> Result<Option<String>> {
         let (lane, target) = (&self.task.lane, self.charter.mainline());
-        let mut heads = vec![tip.clone()];
+        let mut heads = Vec::from_iter(tip.cloned());
         if lane.worktree.exists() {
             let worktree = self.git.at(&lane.worktree);
             if let [first, ..] = worktree.uncommitted().await?.as_slice() {

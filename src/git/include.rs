@@ -9,17 +9,13 @@ use crate::model::{Context, Result};
 const LIST: &str = ".worktreeinclude";
 
 impl Git {
-    /// The ignored files in `checkout` that this repo's list names, and any at its top whose name fits `also`.
-    async fn included_in(&self, checkout: &Path, also: Option<&str>) -> Result<Vec<String>> {
-        let list = self.folder.join(LIST);
-        let patterns = list.exists().then(|| format!("--exclude-from={}", list.display()));
-        let patterns: Vec<_> = patterns.into_iter().chain(also.map(|name| format!("--exclude=/{name}"))).collect();
-        if patterns.is_empty() {
+    /// The ignored files in `checkout` that this repo's list names.
+    async fn included_in(&self, checkout: &Path) -> Result<Vec<String>> {
+        let (list, git) = (self.folder.join(LIST), self.at(checkout));
+        if !list.exists() {
             return Ok(Vec::new());
         }
-        let git = self.at(checkout);
-        let mut named = vec!["ls-files", "-z", "--others", "--ignored"];
-        named.extend(patterns.iter().map(String::as_str));
+        let named = ["ls-files", "-z", "--others", "--ignored", &format!("--exclude-from={}", list.display())];
         // A file that git does not ignore could end up in the lane's commit.
         let exposed: HashSet<_> =
             git.names(&["ls-files", "-z", "--others", "--exclude-standard"]).await?.into_iter().collect();
@@ -32,7 +28,7 @@ impl Git {
     }
 
     pub async fn copy_included(&self, worktree: &Path) -> Result<()> {
-        let (files, from, to) = (self.included_in(&self.folder, None).await?, self.folder.clone(), worktree.to_owned());
+        let (files, from, to) = (self.included_in(&self.folder).await?, self.folder.clone(), worktree.to_owned());
         let copy = move |file: String| {
             let copy = to.join(&file);
             let folder = copy.parent().unwrap_or(&to);
@@ -51,6 +47,13 @@ impl Git {
     pub async fn edited_included(&self, worktree: &Path) -> Result<Option<String>> {
         let differs =
             |file: &String| std::fs::read(worktree.join(file)).ok() != std::fs::read(self.folder.join(file)).ok();
-        Ok(self.included_in(worktree, Some(".env*")).await?.into_iter().find(differs))
+        // A folder that is ignored whole, such as node_modules, is listed as one entry.
+        let status = self
+            .at(worktree)
+            .names(&["status", "--porcelain", "-z", "--ignored=matching", "--untracked-files=normal"])
+            .await?;
+        let is_env = |file: &&str| file.rsplit('/').next().is_some_and(|name| name.starts_with(".env"));
+        let envs = status.iter().filter_map(|entry| entry.strip_prefix("!! ")).filter(is_env).map(String::from);
+        Ok(self.included_in(worktree).await?.into_iter().chain(envs).find(differs))
     }
 }

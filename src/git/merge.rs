@@ -8,20 +8,28 @@ pub enum Merged {
     Conflict { files: Vec<String> },
 }
 
+/// The message of the new commit, for each method that makes one.
+pub struct Wording {
+    pub merge: String,
+    pub squash: String,
+}
+
 impl Git {
-    /// Brings `commit` onto the head of this scratch checkout.
-    pub async fn merge(&self, commit: &Commit, method: Method, title: &str, body: &str) -> Result<Merged> {
+    /// Brings `commit` onto the head of this scratch checkout. A rebase would drop what a merge commit in it holds,
+    /// such as a resolved conflict, so such a lane is squashed instead.
+    pub async fn merge(&self, commit: &Commit, method: Method, wording: &Wording) -> Result<Merged> {
         let onto = self.head().await?;
+        let holds_merge = async || self.run(&["rev-list", "-1", "--merges", &commit.0, "--not", &onto.0, "--"]).await;
+        let method = if method == Method::Rebase && !holds_merge().await?.is_empty() { Method::Squash } else { method };
         let merge = |flags: [&'static str; 3]| async move {
-            self.run(&[&["merge"], &flags[..], &[&format!("--message=Merge {title}\n\n{body}"), &commit.0]].concat())
-                .await
+            self.run(&[&["merge"], &flags[..], &[&format!("--message={}", wording.merge), &commit.0]].concat()).await
         };
         let attempt = async {
             match method {
                 Method::Merge => merge(["--no-ff", "--commit", "--no-squash"]).await,
                 Method::Squash => {
                     merge(["--ff", "--no-commit", "--squash"]).await?;
-                    self.run(&["commit", "--quiet", "--allow-empty", &format!("--message={title}\n\n{body}")]).await
+                    self.run(&["commit", "--quiet", "--allow-empty", &format!("--message={}", wording.squash)]).await
                 }
                 Method::Rebase => {
                     self.run(&["checkout", "--quiet", "--detach", &commit.0, "--"]).await?;
@@ -39,7 +47,7 @@ impl Git {
             self.run(&["commit-tree", &format!("{}^{{tree}}", after.0), "-p", &before.0, "-m", message]).await?;
         let attempt = async {
             self.run(&["revert", "--no-commit", &whole]).await?;
-            self.run(&["commit", "--quiet", &format!("--message={message}")]).await
+            self.run(&["commit", "--quiet", "--allow-empty", &format!("--message={message}")]).await
         };
         self.settle(attempt.await, "revert").await
     }

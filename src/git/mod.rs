@@ -11,12 +11,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 use std::rc::Rc;
 
-pub use self::merge::Merged;
+pub use self::merge::{Merged, Wording};
 use crate::model::{Commit, Context, ErrorKind, Result};
 use crate::wire::Env;
 
 /// git sets these for its hooks, and they would send every command to that one repo.
 const LOCATION_VARIABLES: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
+
+/// These name a branch that git will move or return to, though the head is detached meanwhile.
+const BRANCH_IN_USE: [&str; 3] = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
 
 /// git, as run in one folder.
 #[derive(Clone)]
@@ -122,8 +125,10 @@ impl Git {
 
     pub async fn tip(&self, branch: &str) -> Result<Commit> {
         let output = self.output(&["show-ref", "--verify", "--hash", &branch_ref(branch)]).await?;
-        let missing =
-            || ErrorKind::NotFound.because(format!("the branch {branch} has no commit in {}", self.folder.display()));
+        let missing = || {
+            ErrorKind::NotFound
+                .because(format!("there is no branch {branch} with a commit in {}", self.folder.display()))
+        };
         output
             .status
             .success()
@@ -139,8 +144,15 @@ impl Git {
             .map_err(|_| ErrorKind::NotFound.because(format!("there is no branch or commit named {revision:?}")))
     }
 
-    /// The worktree in which the branch is checked out.
+    /// The worktree in which the branch is checked out. It is an error if one is rebasing or bisecting it.
     pub async fn checkout_with(&self, branch: &str) -> Result<Option<PathBuf>> {
+        let common = self.folder.join(self.run(&["rev-parse", "--git-common-dir"]).await?);
+        let linked =
+            std::fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten().map(|entry| entry.path());
+        let marks = linked.chain([common]).flat_map(|folder| BRANCH_IN_USE.map(|mark| folder.join(mark)));
+        if marks.flat_map(std::fs::read_to_string).any(|name| [branch, &branch_ref(branch)].contains(&name.trim())) {
+            return Err(ErrorKind::Refused.because(format!("a rebase or bisect of {branch} is under way")));
+        }
         let path = self.run(&["for-each-ref", "--format=%(worktreepath)", &branch_ref(branch)]).await?;
         Ok((!path.is_empty()).then(|| path.into()))
     }

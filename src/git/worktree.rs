@@ -23,14 +23,14 @@ impl Git {
         self.run(&["worktree", "add", "--quiet", "--force", "--", &path.to_string_lossy(), branch]).await.map(drop)
     }
 
-    /// Makes `path` a checkout of exactly `commit`. Ignored files stay, so that builds stay warm.
+    /// Makes `path` a checkout of exactly `commit`. Ignored files go too: one that a verifier made could pass a check.
     pub async fn scratch_checkout(&self, path: &Path, commit: &Commit) -> Result<Git> {
         let scratch = self.at(path);
         if path.join(".git").exists() {
             // A crash may have left one half done.
             _ = scratch.run(&["rebase", "--quit"]).await;
             scratch.run(&["checkout", "--quiet", "--force", "--detach", &commit.0, "--"]).await?;
-            scratch.run(&["clean", "-ffdq"]).await?;
+            scratch.run(&["clean", "-ffdxq"]).await?;
         } else {
             let _turn = ONE_AT_A_TIME.lock().await;
             self.run(&["worktree", "add", "--quiet", "--force", "--detach", "--", &path.to_string_lossy(), &commit.0])
@@ -42,10 +42,9 @@ impl Git {
     /// Removes it whatever it holds.
     pub async fn remove_worktree(&self, path: &Path) -> Result<()> {
         let _turn = ONE_AT_A_TIME.lock().await;
-        if path.exists() {
-            self.run(&["worktree", "remove", "--force", "--", &path.to_string_lossy()]).await?;
-        }
-        Ok(())
+        let removed = self.run(&["worktree", "remove", "--force", "--", &path.to_string_lossy()]).await;
+        // One that was deleted by hand is still listed until now; one that never was is no error.
+        if path.exists() { removed.map(drop) } else { Ok(()) }
     }
 
     /// Deletes the branch if it still ends at `tip`, which stays reachable under `refs/seatmux/`.

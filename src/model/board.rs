@@ -167,14 +167,13 @@ impl Model {
 
     pub(super) fn watch_planner(&mut self, id: TaskId, planner: SeatId) {
         let (task, Some(seat)) = (&self.tasks[id], self.any_seat(planner)) else { return };
+        let is_relieved = !task.is_with_planner() || task.lane.planner != Some(planner);
         match &seat.exit {
-            _ if !task.is_with_planner() || task.lane.planner != Some(planner) => {
-                if seat.is_done() && self.seats.get(planner).is_some() {
-                    self.close(planner, Ending::Everything);
-                }
+            _ if is_relieved && seat.is_done() && self.seats.get(planner).is_some() => {
+                self.close(planner, Ending::Everything)
             }
-            Some(exit) => self.block(id, format!("its planner ended without a spec ({exit})")),
-            None => {}
+            Some(exit) if !is_relieved => self.block(id, format!("its planner ended without a spec ({exit})")),
+            _ => {}
         }
     }
 

@@ -122,7 +122,7 @@ stored_tables!(
 
 impl Model {
     pub(super) fn take_change(&mut self) -> Change {
-self.tasks.set_aside(Task::is_at_rest);
+        self.tasks.set_aside(Task::is_at_rest);
         let rearranged = std::iter::from_fn(|| self.workspaces.next_unsettled()).collect();
         let mut rows = self.unsaved_rows();
         if !rows.is_empty() {

@@ -20,19 +20,22 @@ impl Model {
     pub fn hand_in(&mut self, id: TaskId, commit: Commit, summary: String, diff: DiffSize) -> Result<()> {
         self.check_may_hand_in(id)?;
         let task = &self.tasks[id];
-        if task.lane.handed_in.as_ref().is_some_and(|last| last.commit == commit)
-            && !matches!(task.stage, Stage::Blocked | Stage::Paused)
-        {
+        if task.lane.handed_in.as_ref().is_some_and(|last| last.commit == commit) {
             let error = ErrorKind::Refused.because(format!("{} was handed in already", commit.short()));
             return Err(error.hint(match task.stage {
-                Stage::Building => "commit a fix first",
+                Stage::Building | Stage::Blocked | Stage::Paused => "commit a fix first",
                 _ => "end your turn: you will get a message if anything is wrong",
             }));
         }
+        self.submit(id, commit, summary, diff);
+        Ok(())
+    }
+
+    pub(super) fn submit(&mut self, id: TaskId, commit: Commit, summary: String, diff: DiffSize) {
         self.set_stage(id, Stage::Checking, None);
         self.record_task(id, "handed-in", format!("{} {summary}", commit.short()));
         self.effects.push(Effect::Check { task: id, commit: commit.clone() });
-        let Some(task) = self.tasks.edit(id) else { return Ok(()) };
+        let Some(task) = self.tasks.edit(id) else { return };
         task.lane.round += 1;
         task.lane.handed_in = Some(HandIn {
             commit,
@@ -46,7 +49,6 @@ impl Model {
         if let Some(verifier) = task.lane.verifier.take() {
             self.close(verifier, Ending::Everything);
         }
-        Ok(())
     }
 
     /// The checks have run on `commit`, or could not.

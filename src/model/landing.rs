@@ -94,7 +94,12 @@ impl Model {
             (Stage::Merged, _) => Err(ErrorKind::Refused.because(format!("{name} is merged already"))),
             (stage, _) => {
                 let error = ErrorKind::Refused.because(format!("{name} is {stage}, and only a cosigned commit merges"));
-                Err(error.hint(format!("wait for its verdict, or as a person run `seatmux merge {name} --force`")))
+                let first = if task.column() == Column::Blocked {
+                    format!("run `seatmux task retry {name}`")
+                } else {
+                    "wait for its verdict".into()
+                };
+                Err(error.hint(format!("{first}, or as a person run `seatmux merge {name} --force`")))
             }
         }
     }
@@ -117,6 +122,8 @@ impl Model {
         self.check_no_copy_is_merging(id)?;
         self.record_task(id, "forced", commit.short());
         self.land(id, commit, method, true);
+        // The merge needs the checkout that it sits in.
+        self.tasks[id].lane.verifier.into_iter().for_each(|verifier| self.close(verifier, Ending::Everything));
         Ok(())
     }
 
@@ -146,6 +153,16 @@ impl Model {
     pub fn about_to_land(&mut self, id: TaskId, result: Landed) {
         if let Some(landing) = self.tasks.edit(id).and_then(|task| task.lane.landing.as_mut()) {
             landing.result = Some(result);
+        }
+    }
+
+    /// Something has happened to a cosigned commit outside seatmux. A builder still at work will hand in by itself.
+    pub fn overtaken(&mut self, id: TaskId, commit: &Commit, outcome: MergeOutcome) {
+        let task = &self.tasks[id];
+        let is_at_work =
+            task.lane.builder.and_then(|builder| self.seats.get(builder)).is_some_and(|builder| !builder.is_done());
+        if task.is_at(Stage::Cosigned, commit) && !(outcome == MergeOutcome::Outdated && is_at_work) {
+            self.conclude(id, outcome, Some("by hand"));
         }
     }
 

@@ -20,7 +20,7 @@ pub fn check_name(what: &str, name: &str) -> Result<()> {
     let shown: String = name.chars().take(2 * LONGEST_NAME).collect();
     Err(ErrorKind::Usage
         .because(format!("{shown:?} cannot name a {what}"))
-        .hint(format!("use up to {LONGEST_NAME} letters, digits, '-', '_' and '.', starting with a letter or digit")))
+        .hint(format!("use up to {LONGEST_NAME} letters, digits, '-', '_' and '.', starting with a letter or digit, and as git allows in a branch")))
 }
 
 /// A name made from free text, with room left for a suffix. Empty if the text has no letter or digit.

@@ -51,11 +51,38 @@ fn parts_overlap(a: &str, b: &str) -> bool {
 impl Model {
     pub(super) fn schedule(&mut self) {
         self.start_merges();
+        self.block_stranded();
         for task in self.startable() {
             self.open_lane(task);
             self.effects.push(Effect::Prepare(task));
         }
         self.chore = self.find_chore();
+    }
+
+    /// A task that comes after a cancelled one would wait for ever.
+    fn block_stranded(&mut self) {
+        let queued: Vec<_> = self
+            .tasks
+            .in_play()
+            .filter(|task| task.stage == Stage::Queued && !task.contract.after.is_empty())
+            .collect();
+        let stages = LazyCell::new(|| self.stages());
+        let cancelled = |task: &Task| {
+            task.contract
+                .after
+                .iter()
+                .find(|name| stages.get(&(task.workspace, name)).is_none_or(|stage| *stage == Stage::Cancelled))
+                .cloned()
+        };
+        for (task, earlier) in queued.iter().filter_map(|task| Some((task.id, cancelled(task)?))).collect::<Vec<_>>() {
+            self.block(task, format!("it comes after {earlier}, which was cancelled"));
+        }
+    }
+
+    /// Each planned name's stage. A name that was used again means its latest task.
+    fn stages(&self) -> HashMap<(WorkspaceId, &String), Stage> {
+        let counts = |task: &&Task| task.lane.copy_of.is_none() || task.stage != Stage::Cancelled;
+        self.tasks.iter().filter(counts).map(|task| ((task.workspace, task.planned_name()), task.stage)).collect()
     }
 
     pub(super) fn open_lane(&mut self, id: TaskId) {
@@ -80,7 +107,10 @@ impl Model {
     }
 
     fn startable(&self) -> Vec<TaskId> {
-        self.first_that_fit(self.tasks.in_play().filter(|task| task.stage == Stage::Queued).collect(), self.free_slots())
+        self.first_that_fit(
+            self.tasks.in_play().filter(|task| task.stage == Stage::Queued).collect(),
+            self.free_slots(),
+        )
     }
 
     pub(super) fn next_from_backlog(&self) -> Option<TaskId> {
@@ -105,10 +135,7 @@ impl Model {
         // A lane that stands still holds no paths, so it holds up only what comes after it.
         let mut open: Vec<_> =
             self.open_lanes().filter(|task| task.has_lane() && task.column() != Column::Blocked).collect();
-        let counts = |task: &&Task| task.lane.copy_of.is_none() || task.stage != Stage::Cancelled;
-        let stages =
-            || self.tasks.iter().filter(counts).map(|task| ((task.workspace, task.planned_name()), task.stage));
-        let (stages, rank) = (LazyCell::new(|| stages().collect::<HashMap<_, _>>()), self.ranking());
+        let (stages, rank) = (LazyCell::new(|| self.stages()), self.ranking());
         waiting.sort_by_cached_key(|task| rank(task));
         let fits = |task: &&'a Task| {
             let is_done = |name| stages.get(&(task.workspace, name)).is_some_and(|stage| stage.is_success());

@@ -51,9 +51,7 @@ impl Model {
             _ if !task.has_lane() => self.shelve(id, task.card.plan, task.card.is_wanted),
             _ if task.lane.base.is_none() => self.set_stage(id, Stage::Queued, None),
             (Some(_), Some(Verdict::Cosigned)) => self.cosigned(id),
-            (Some(last), None | Some(Verdict::NotVerified)) => {
-                self.hand_in(id, last.commit, last.summary, last.diff)?
-            }
+            (Some(last), None | Some(Verdict::NotVerified)) => self.submit(id, last.commit, last.summary, last.diff),
             _ => {
                 let news = brief::another_go(task, advice);
                 self.back_to_work(id);
@@ -121,7 +119,7 @@ impl Model {
             (seat.task, seat.role) = (Some(id), Role::Builder);
         }
         match work {
-            Some((commit, diff)) => self.hand_in(id, commit, "adopted".into(), diff)?,
+            Some((commit, diff)) => self.hand_in(id, commit, self.tasks[id].contract.title.clone(), diff)?,
             None => self.tell_builder(id, brief::builder(&self.tasks[id], self.charter(&self.tasks[id]))),
         }
         Ok(())

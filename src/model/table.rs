@@ -8,8 +8,8 @@ pub struct Table<Id, T> {
     rows: BTreeMap<Id, T>,
     unsaved: BTreeSet<Id>,
     unsettled: BTreeSet<Id>,
-/// Rows that were touched, and not set aside since.
-in_play: BTreeSet<Id>,
+    /// Rows that were touched, and not set aside since.
+    in_play: BTreeSet<Id>,
 }
 
 impl<Id, T> Default for Table<Id, T> {
@@ -41,8 +41,8 @@ impl<Id: Copy + Ord, T> Table<Id, T> {
         let row = self.rows.get_mut(&id)?;
         self.unsaved.insert(id);
         self.unsettled.insert(id);
-self.in_play.insert(id);
-Some(row)
+        self.in_play.insert(id);
+        Some(row)
     }
 
     pub(super) fn insert(&mut self, id: Id, row: T) {
@@ -52,12 +52,12 @@ Some(row)
 
     pub(super) fn remove(&mut self, id: Id) -> Option<T> {
         self.edit(id);
-self.in_play.remove(&id);
-self.rows.remove(&id)
+        self.in_play.remove(&id);
+        self.rows.remove(&id)
     }
 
     pub(super) fn load(&mut self, id: Id, row: T) {
-self.in_play.insert(id);
+        self.in_play.insert(id);
         self.rows.insert(id, row);
     }
 

@@ -100,6 +100,8 @@ pub struct Lane {
     pub landed: Option<Landed>,
     /// The worktree was someone's before it was a lane's, so it is never removed.
     pub is_borrowed: bool,
+    /// The same for its branch.
+    pub is_adopted: bool,
     /// The task that this is one of several attempts at.
     pub copy_of: Option<String>,
     /// The first of its [`PORTS_EACH`] ports. Its gate has as many after those.

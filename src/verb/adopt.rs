@@ -112,15 +112,26 @@ async fn adopt_branch(
         None => git.tip(branch).await?,
     };
     let (tip, checkout) = (git.mainline(&draft.charter).await?, git.checkout_with(branch).await?);
+    let has_it = |task: &&Task| {
+        !task.has_ended() && task.lane.branch == branch && call.engine.model().charter(task).repo == draft.charter.repo
+    };
+    if let Some(name) = call.engine.model().tasks.in_play().find(has_it).map(|task| task.name.clone()) {
+        return Err(ErrorKind::Refused.because(format!("{branch} is the branch of the lane {name} already")));
+    }
+    if branch == target {
+        return Err(ErrorKind::Refused
+            .because(format!("{branch} is the target itself"))
+            .hint("name the branch with the work in --branch"));
+    }
     let has_work = !git.contains(&tip, &commit).await?;
-    if branch == target || !has_work && seat.is_none() {
+    if !has_work && seat.is_none() {
         return Err(ErrorKind::Refused.because(format!("{branch} has no commit that {target} lacks")));
     }
     let name = call.args.owned("name").or(seat.as_ref().map(|seat| seat.name.clone())).unwrap_or_else(|| slug(branch));
     let title = if has_work { git.subject(&commit).await? } else { branch.into() };
     let (title, description) = pull.and_then(|pull| pull.words.clone()).unwrap_or((title, String::new()));
     let mut task = draft.task(&name, contract(call, title, &description, Route::Fix), author(call, seat.as_ref()))?;
-    (task.lane.branch, task.lane.is_borrowed) = (branch.into(), checkout.is_some());
+    (task.lane.branch, task.lane.is_borrowed, task.lane.is_adopted) = (branch.into(), checkout.is_some(), true);
     task.lane.worktree = checkout.unwrap_or(task.lane.worktree);
     draft.confirm(std::slice::from_ref(&task)).await?;
     git.add_worktree(&task.lane.worktree, branch, &commit).await?;

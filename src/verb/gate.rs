@@ -74,6 +74,13 @@ pub(super) async fn new_work(call: &Call, task: &Task, git: &Git) -> Result<(Com
 async fn done(call: Call) -> Result<Reply> {
     let task = own_task(&call)?;
     call.engine.model().check_may_hand_in(task.id)?;
+    let is_out_of_rounds =
+        task.stage == Stage::Blocked && task.lane.round >= call.engine.model().charter(&task).rules.max_rounds;
+    if is_out_of_rounds && call.actor != Actor::Person {
+        return Err(ErrorKind::Refused
+            .because(format!("{} is out of rounds, and waits for a decision", task.name))
+            .hint("end your turn"));
+    }
     if task.contract.route == Route::Investigate {
         let report = call
             .args
@@ -177,7 +184,7 @@ async fn merge(call: Call) -> Result<Reply> {
     let Some(Landed { commit: landed, .. }) = &ended.lane.landed else {
         let error = ErrorKind::Refused.because(format!("{name} was not merged: {}", ended.note.unwrap_or_default()));
         return Err(error.hint(match ended.stage {
-            Stage::Cosigned => "mend that, and merge again",
+            Stage::Cosigned => "mend that and merge again, or try another --method",
             Stage::Blocked => "it is in the inbox",
             _ => "it is back with its builder",
         }));
@@ -193,7 +200,10 @@ async fn revert(call: Call) -> Result<Reply> {
     let task = call.task(call.args.text("task"))?;
     let (name, target) = (&task.name, call.engine.model().charter(&task).target.clone());
     if task.stage != Stage::Merged {
-        return Err(ErrorKind::Refused.because(format!("{name} is {}, not merged", task.stage)));
+        return Err(ErrorKind::Refused.because(format!(
+            "{name} is not merged: it is {}",
+            task.note.as_ref().unwrap_or(&task.stage.to_string())
+        )));
     }
     if call.can_prompt() {
         call.confirm(String::new(), &format!("Undo {name} in {target}?"), "no").await?;

@@ -31,7 +31,7 @@ pub const VERBS: &[Verb] = &[
         "task tell",
         "Send a message to a lane's builder, bringing it back if it has gone",
         Who::Leads,
-        |call| Box::pin(async move { steer(&call, |model, task| model.tell(task, call.args.text("text").into())) }),
+        |call| Box::pin(tell(call)),
     )
     .with(&[TASK, Param::positional("text", Kind::LongText, "The message")]),
     Verb::server("task diff", "Print a lane's change", Who::Anyone, |call| Box::pin(diff(call))).with(&[TASK]),
@@ -49,6 +49,15 @@ fn steer(call: &Call, change: impl FnOnce(&mut Model, TaskId) -> Result<()>) -> 
     let model = call.engine.model();
     let task = &model.tasks[id];
     Ok(Reply::new(wave::lane_json(&model, task), format!("{} is {}", task.name, task.stage)))
+}
+
+async fn tell(call: Call) -> Result<Reply> {
+    let told = steer(&call, |model, task| {
+        let builder = model.tasks[task].lane.builder.and_then(|builder| model.any_seat(builder));
+        builder.map_or(Ok(()), |builder| model.check_directs(call.actor, builder))?;
+        model.tell(task, call.args.text("text").into())
+    })?;
+    Ok(Reply { text: format!("queued for its builder; {}", told.text), ..told })
 }
 
 async fn reassign(call: Call) -> Result<Reply> {

@@ -78,7 +78,10 @@ pub(super) fn status_reply(model: &Model, workspace: WorkspaceId) -> Reply {
 
 async fn status(call: Call) -> Result<Reply> {
     Ok(match workspace_with_wave(&call) {
-        Ok(workspace) => status_reply(&call.engine.model(), workspace),
+        Ok(workspace) => {
+            call.engine.review_cosigned(workspace).await;
+            status_reply(&call.engine.model(), workspace)
+        }
         Err(_) => {
             Reply::new(json!({ "wave": null, "lanes": [] }), "No wave has started here. Run `seatmux wave start PLAN`.")
         }
@@ -87,6 +90,7 @@ async fn status(call: Call) -> Result<Reply> {
 
 async fn wait(call: Call) -> Result<Reply> {
     let workspace = workspace_with_wave(&call)?;
+    call.engine.review_cosigned(workspace).await;
     let _awaiting = call.awaiting(vec![Topic::Wave(workspace)]);
     let at_rest = call.engine.until(|model| {
         if let Some(Question { id, text, .. }) = call.actor.seat().and_then(|lead| model.questions_for(lead).next()) {

@@ -25,7 +25,20 @@ struct Finished {
 
 async fn finish(call: Call) -> Result<Reply> {
     let (engine, workspace) = (&call.engine, wave::workspace_with_wave(&call)?);
+    engine.review_cosigned(workspace).await;
     let (ended, open): (Vec<_>, Vec<_>) = engine.model().lanes(workspace).cloned().partition(Task::has_ended);
+    let was_kept = |task: &&Task| {
+        task.workspace == workspace && task.archived && !task.lane.is_borrowed && task.lane.worktree.exists()
+    };
+    let is_reused = |old: &Task| open.iter().chain(&ended).any(|task| task.lane.worktree == old.lane.worktree);
+    let kept_before = engine
+        .model()
+        .tasks
+        .iter()
+        .filter(was_kept)
+        .filter(|old| !is_reused(old))
+        .map(|task| (task.lane.worktree.clone(), task.clone()))
+        .collect();
     let mut finished = Vec::new();
     engine.change(|model| ended.iter().for_each(|task| model.dismiss_seats(task.id)));
     for task in ended {
@@ -47,7 +60,7 @@ async fn finish(call: Call) -> Result<Reply> {
     });
     let open: Vec<_> = open.iter().map(|task| &task.name).collect();
     let json = json!({ "lanes": each.collect::<Vec<_>>(), "open": open, "next": next, "tokens": total.tokens, "cost": total.cost() });
-    let text = brief::paragraphs([lanes, gist]);
+    let text = brief::paragraphs([lanes, prune_again(engine, kept_before).await, gist]);
     if next.is_empty() || !call.can_prompt() {
         return Ok(Reply::new(json, text));
     }
@@ -65,6 +78,20 @@ pub(super) async fn put_away(engine: &Engine, task: &Task) -> Option<String> {
     let kept = engine.prune_lane(task.id).await.unwrap_or_else(|error| Some(error.message));
     engine.change(|model| model.archive(task.id, kept.as_deref().unwrap_or("pruned")));
     kept
+}
+
+/// Worktrees that an earlier `wave finish` kept may be clean by now.
+async fn prune_again(engine: &Engine, kept: std::collections::BTreeMap<std::path::PathBuf, Task>) -> String {
+    let mut lines = Vec::new();
+    for (worktree, task) in kept {
+        lines.push(match engine.prune_lane(task.id).await.unwrap_or_else(|error| Some(error.message)) {
+            None => format!("Pruned {}, which was kept before.", task.name),
+            Some(why) => {
+                format!("Still kept, as {why}. To drop it: git worktree remove --force {}", worktree.display())
+            }
+        });
+    }
+    lines.join("\n")
 }
 
 fn gist(finished: &[Finished], open: &[Task], total: Spend, next: &[&str]) -> String {

@@ -225,7 +225,20 @@ pub(super) fn admit<'a>(call: &Call, plan: &'a Plan) -> Result<Vec<&'a PlannedTa
         none if none.is_empty() => Err(ErrorKind::Refused
             .because("every task that is ready has a lane already")
             .hint("see `seatmux wave status`")),
-        admitted => Ok(admitted),
+        admitted => {
+            let started = plan.tasks.iter().filter(|task| stage(task).is_some());
+            let coming: std::collections::HashSet<_> =
+                admitted.iter().copied().chain(started).map(|task| &task.name).collect();
+            match admitted
+                .iter()
+                .find_map(|task| Some((task, task.contract.after.iter().find(|name| !coming.contains(name))?)))
+            {
+                Some((task, earlier)) => Err(ErrorKind::Refused
+                    .because(format!("{} comes after {earlier}, which has not started", task.name))
+                    .hint(format!("add --task {earlier}"))),
+                None => Ok(admitted),
+            }
+        }
     }
 }
 
