@@ -112,7 +112,7 @@ fn once_switched_on_the_engine_keeps_the_top_five_active() {
 #[test]
 fn a_task_that_needs_a_plan_gets_a_planner_then_approval_then_a_lane() {
     let crew = project("merge = 'auto'", "");
-    let plan = "BUILD: seatmux task set a --status in-progress; seatmux task set a --status awaits-approval --criterion works --text - < ~/spec";
+    let plan = "BUILD: seatmux task set a --status in-progress; seatmux task set a --status backlog; seatmux task set a --status awaits-approval --criterion works --text - < ~/spec";
     crew.write("../spec", plan);
     crew.ok(&["task", "add", "a", "--text", plan]);
     crew.ok(&["project", "add", "--auto", "on"]);

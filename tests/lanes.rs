@@ -44,6 +44,26 @@ fn a_paused_lane_gives_up_its_seat_and_goes_on_when_retried() {
 }
 
 #[test]
+fn a_retried_lane_waits_for_its_paths() {
+    let crew = wave("", "## a: A\n- paths: x\n");
+    crew.wait_for_status("a", "idle");
+    crew.ok(&["task", "pause", "a"]);
+    crew.ok(&["wave", "add", "b", "--paths", "x"]);
+    assert_eq!(crew.ok(&["task", "retry", "a"]), "a is queued");
+    crew.ok(&["task", "cancel", "b"]);
+    crew.wait_for_stage("a", "building");
+}
+
+#[test]
+fn resuming_the_builder_of_a_paused_lane_keeps_its_cosign() {
+    let crew = wave("", &task("a", "touch a", COSIGN));
+    for verb in [&["wave", "wait"][..], &["task", "pause", "a"], &["resume", "a"], &["merge", "a"]] {
+        crew.ok(verb);
+    }
+    assert!(crew.repo.join("a").exists());
+}
+
+#[test]
 fn a_reassigned_lane_keeps_its_work_and_swaps_its_verifier() {
     let crew = wave("", &format!("{WAITS}VERIFY: dialog"));
     crew.wait_for_status("a", "idle");
@@ -185,6 +205,9 @@ fn an_adopted_seat_becomes_the_builder_and_hears_of_failures() {
     crew.ok(&["task", "adopt", "--seat", "solo", "--text", COSIGN]);
     crew.wait_for_stage("solo", "cosigned");
     assert_eq!([&crew.lane("solo")["round"], &crew.seat("solo")["role"]], [&json!(2), &json!("builder")]);
+    crew.ok(&["merge", "solo"]);
+    crew.ok(&["wave", "finish"]);
+    assert_eq!([&crew.seat("solo")["role"], &crew.seat("solo")["task"]], [&json!("orchestrator"), &json!(null)]);
 }
 
 #[test]

@@ -92,6 +92,11 @@ impl Engine {
                 () = self.until(|model| (!model.tasks[id].is_at(Stage::Checking, &commit)).then_some(())) => return,
             },
         };
+        // A check may have rewritten files, and the verifier must read the commit.
+        let outcome = match outcome {
+            Ok(_) if !job.charter.is_local => job.git.at(&job.task.lane.gate).undo_edits(&commit).await.and(outcome),
+            outcome => outcome,
+        };
         self.change(|model| model.checked(id, &commit, outcome));
     }
 

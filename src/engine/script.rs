@@ -48,7 +48,7 @@ pub async fn run(
     let ending = match tokio::time::timeout(limit, child.wait()).await {
         Ok(Ok(status)) if status.success() => return Ok(None),
         Ok(status) => status.cannot(&action)?.to_string(),
-        Err(_) => format!("stopped after {} minutes", limit.as_secs() / 60),
+        Err(_) => format!("stopped after {} min", limit.as_secs() / 60),
     };
     drop(group);
     _ = writeln!(file, "\n({ending})");

@@ -169,6 +169,17 @@ impl Git {
     }
 
     pub async fn commit_all(&self, message: &str) -> Result<()> {
+        let has_markers = |file: &String| {
+            std::fs::read(self.folder.join(file))
+                .is_ok_and(|bytes| bytes.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"<<<<<<< ")))
+        };
+        if let Some(file) =
+            self.names(&["diff", "--name-only", "-z", "--diff-filter=U"]).await?.into_iter().find(has_markers)
+        {
+            return Err(ErrorKind::Refused
+                .because(format!("{file} still has conflict markers"))
+                .hint("resolve it first"));
+        }
         self.run(&["add", "--all"]).await?;
         self.run(&["commit", "--quiet", &format!("--message={message}")]).await.map(drop)
     }

@@ -39,6 +39,12 @@ impl Git {
         Ok(scratch)
     }
 
+    /// Undoes what was done to this scratch checkout's files, but for ignored ones.
+    pub async fn undo_edits(&self, commit: &Commit) -> Result<()> {
+        self.run(&["checkout", "--quiet", "--force", "--detach", &commit.0, "--"]).await?;
+        self.run(&["clean", "-ffdq"]).await.map(drop)
+    }
+
     /// Removes it whatever it holds.
     pub async fn remove_worktree(&self, path: &Path) -> Result<()> {
         let _turn = ONE_AT_A_TIME.lock().await;

@@ -105,7 +105,7 @@ impl Model {
     pub(super) fn builder_returned(&mut self, seat: SeatId) {
         let Some(task) = self.seats.get(seat).and_then(|seat| self.tasks.get(seat.task?)) else { return };
         if matches!(task.stage, Stage::Blocked | Stage::Paused) && task.lane.builder == Some(seat) {
-            self.set_stage(task.id, task.work_stage(), None);
+            _ = self.retry(task.id, None);
         }
     }
 

@@ -189,9 +189,11 @@ impl Model {
         let target = self.waves[task.wave].charter.mainline();
         match outcome {
             MergeOutcome::Landed(landed) => {
+                let entry = format!("{} in {target}", landed.commit.0);
                 task.lane.landed = Some(landed);
                 let lag = task.lane.proposal.as_mut().and_then(|proposal| proposal.lag.take());
                 let note = how.map(String::from).into_iter().chain(lag).reduce(|how, lag| format!("{how}; {lag}"));
+                self.record_task(id, "landed", entry);
                 self.set_stage(id, Stage::Merged, note);
                 let passed_over = self.tasks.iter().filter(|other| other.is_copy_with(&self.tasks[id]));
                 for other in passed_over.map(|other| other.id).collect::<Vec<_>>() {

@@ -48,11 +48,22 @@ fn parts_overlap(a: &str, b: &str) -> bool {
     }
 }
 
+impl Stage {
+    fn waits_for_a_person(self) -> bool {
+        matches!(self, Self::Cosigned | Self::Blocked | Self::AwaitingApproval)
+    }
+}
+
 impl Model {
     pub(super) fn schedule(&mut self) {
         self.start_merges();
         self.block_stranded();
-        for task in self.startable() {
+        let retried = self.queued().filter(|task| task.lane.base.is_some()).collect();
+        self.first_that_fit(retried, SLOTS.saturating_sub(self.working()))
+            .into_iter()
+            .for_each(|task| self.go_on(task));
+        let new = self.queued().filter(|task| task.lane.base.is_none()).collect();
+        for task in self.first_that_fit(new, self.free_slots()) {
             self.open_lane(task);
             self.effects.push(Effect::Prepare(task));
         }
@@ -61,11 +72,7 @@ impl Model {
 
     /// A task that comes after a cancelled one would wait for ever.
     fn block_stranded(&mut self) {
-        let queued: Vec<_> = self
-            .tasks
-            .in_play()
-            .filter(|task| task.stage == Stage::Queued && !task.contract.after.is_empty())
-            .collect();
+        let queued: Vec<_> = self.queued().filter(|task| !task.contract.after.is_empty()).collect();
         let stages = LazyCell::new(|| self.stages());
         let cancelled = |task: &Task| {
             task.contract
@@ -98,19 +105,16 @@ impl Model {
 
     /// A lane that waits for a person frees its slot, but such lanes must not pile up.
     pub fn free_slots(&self) -> usize {
-        let waiting = self
-            .open_lanes()
-            .filter(|task| matches!(task.stage, Stage::Cosigned | Stage::Blocked | Stage::AwaitingApproval))
-            .count();
-        let working = self.open_lanes().filter(|task| task.stage != Stage::Paused).count() - waiting;
-        if waiting < SLOTS { SLOTS.saturating_sub(working) } else { 0 }
+        let waiting = self.open_lanes().filter(|task| task.stage.waits_for_a_person()).count();
+        if waiting < SLOTS { SLOTS.saturating_sub(self.working()) } else { 0 }
     }
 
-    fn startable(&self) -> Vec<TaskId> {
-        self.first_that_fit(
-            self.tasks.in_play().filter(|task| task.stage == Stage::Queued).collect(),
-            self.free_slots(),
-        )
+    fn working(&self) -> usize {
+        self.open_lanes().filter(|task| task.stage != Stage::Paused && !task.stage.waits_for_a_person()).count()
+    }
+
+    fn queued(&self) -> impl Iterator<Item = &Task> {
+        self.tasks.in_play().filter(|task| task.stage == Stage::Queued)
     }
 
     pub(super) fn next_from_backlog(&self) -> Option<TaskId> {

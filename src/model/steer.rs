@@ -31,6 +31,10 @@ impl Model {
     /// A seat that was adopted from someone's own shell or folder is theirs to close.
     pub fn dismiss_seats(&mut self, id: TaskId) {
         let task = &self.tasks[id];
+        let adopted = task.lane.builder.zip(task.lane.borrowed_role).filter(|_| task.has_ended());
+        if let Some((seat, role)) = adopted.and_then(|(seat, role)| Some((self.seats.edit(seat)?, role))) {
+            (seat.task, seat.role) = (None, if seat.agent.is_some() { role } else { Role::Shell });
+        }
         let is_ours = |seat: &&Seat| {
             seat.task == Some(id)
                 && !(task.lane.is_borrowed && seat.started < task.lane.began || seat.program == Program::Shell)
@@ -51,14 +55,26 @@ impl Model {
             _ if !task.has_lane() => self.shelve(id, task.card.plan, task.card.is_wanted),
             _ if task.lane.base.is_none() => self.set_stage(id, Stage::Queued, None),
             (Some(_), Some(Verdict::Cosigned)) => self.cosigned(id),
-            (Some(last), None | Some(Verdict::NotVerified)) => self.submit(id, last.commit, last.summary, last.diff),
-            _ => {
-                let news = brief::another_go(task, advice);
-                self.back_to_work(id);
-                self.tell_builder(id, news);
+            (last, verdict) => {
+                let is_unjudged = last.is_some() && matches!(verdict, None | Some(Verdict::NotVerified));
+                let news = (!is_unjudged).then(|| brief::another_go(task, advice));
+                self.tasks.edit(id).into_iter().for_each(|task| task.lane.on_resuming = news.clone());
+                self.set_stage(id, Stage::Queued, None);
             }
         }
         Ok(())
+    }
+
+    /// A retried lane has a slot and its paths again.
+    pub(super) fn go_on(&mut self, id: TaskId) {
+        let Some(Task { lane, .. }) = self.tasks.edit(id) else { return };
+        match (lane.on_resuming.take(), lane.handed_in.clone()) {
+            (None, Some(last)) => self.submit(id, last.commit, last.summary, last.diff),
+            (news, _) => {
+                self.back_to_work(id);
+                self.tell_builder(id, news.unwrap_or_default());
+            }
+        }
     }
 
     fn back_to_work(&mut self, id: TaskId) {
@@ -78,13 +94,9 @@ impl Model {
         let news = brief::paragraphs([brief::takeover(&self.tasks[id]), handoff.into()]);
         let Some(Task { lane, .. }) = self.tasks.edit(id) else { return Ok(()) };
         (lane.builder_agent, lane.verifier_agent, lane.builder, lane.handed_in) = (builder, verifier, None, None);
-        (lane.round, lane.was_revived) = (0, false);
-        if lane.base.is_none() {
-            self.set_stage(id, Stage::Queued, None);
-        } else {
-            self.back_to_work(id);
-            self.seat_builder(id, &news);
-        }
+        (lane.round, lane.was_revived, lane.borrowed_role) = (0, false, None);
+        lane.on_resuming = lane.base.is_some().then_some(news);
+        self.set_stage(id, Stage::Queued, None);
         Ok(())
     }
 
@@ -116,7 +128,9 @@ impl Model {
             .into_iter()
             .for_each(|task| (task.lane.base, task.lane.builder) = (Some(base.clone()), builder));
         if let Some(seat) = builder.and_then(|builder| self.seats.edit(builder)) {
-            (seat.task, seat.role) = (Some(id), Role::Builder);
+            seat.task = Some(id);
+            let role = std::mem::replace(&mut seat.role, Role::Builder);
+            self.tasks.edit(id).into_iter().for_each(|task| task.lane.borrowed_role = Some(role));
         }
         match work {
             Some((commit, diff)) => self.hand_in(id, commit, self.tasks[id].contract.title.clone(), diff)?,

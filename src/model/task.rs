@@ -102,6 +102,10 @@ pub struct Lane {
     pub is_borrowed: bool,
     /// The same for its branch.
     pub is_adopted: bool,
+    /// The role that its adopted builder had, and gets back.
+    pub borrowed_role: Option<Role>,
+    /// What its builder is to be told when the scheduler lets it go on.
+    pub on_resuming: Option<String>,
     /// The task that this is one of several attempts at.
     pub copy_of: Option<String>,
     /// The first of its [`PORTS_EACH`] ports. Its gate has as many after those.

@@ -77,7 +77,7 @@ impl Worry {
                 Some("You have shown nothing for a long time. If a command hangs, stop it. If all is well, go on.")
             }
             Self::Idle { .. } => {
-                Some("Your task is not handed in. Finish it, or use `seatmux ask` if you need a decision.")
+                Some("Your work or verdict is not handed in. Finish it, or use `seatmux ask` if you need a decision.")
             }
             Self::RateLimited { .. } => Some("The rate limit should have reset. Go on where you stopped."),
             Self::ContextFull => Some("Your context is nearly full. Save your work, and write down what is left."),
@@ -117,6 +117,7 @@ impl Model {
         let owes_work = |task: &&Task| {
             task.is_with_builder() && task.lane.builder == Some(seat.id)
                 || task.is_with_planner() && task.lane.planner == Some(seat.id)
+                || task.stage == Stage::Verifying && task.lane.verifier == Some(seat.id)
         };
         let fill = seat.fill.percent().filter(|percent| *percent >= NEARLY_FULL && self.is_unattended(seat));
         let (worry, text, wait) = match (seat.status(), &seat.exit, task.filter(owes_work), fill) {
@@ -135,7 +136,7 @@ impl Model {
                 )
             }
             (_, _, Some(task), _) if seat.is_done() && !self.is_asking(seat.id) => {
-                (Worry::Idle { round: task.lane.round }, format!("is idle, and {} is unfinished", task.name), MINUTE)
+                (Worry::Idle { round: task.lane.round }, "is idle with its task unfinished".into(), MINUTE)
             }
             (.., Some(percent)) if task.is_none_or(|task| !task.has_ended()) => {
                 (Worry::ContextFull, format!("has used {percent}% of its context"), Duration::ZERO)

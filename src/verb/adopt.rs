@@ -8,8 +8,11 @@ use super::*;
 use crate::git::Git;
 use crate::model::*;
 
-const TARGET: Param =
-    Param::named("target", Kind::Text, "The branch that it is meant for; default: the project's, else main or master");
+const TARGET: Param = Param::named(
+    "target",
+    Kind::Text,
+    "The branch that it is meant for; default: the project's, else the one checked out, else main",
+);
 const BY: Param = Param::named("agent", Kind::Agent, "The agent that wrote it, so that another vendor's verifies it");
 
 pub const VERBS: &[Verb] = &[
@@ -52,7 +55,12 @@ async fn draft<'a>(call: &'a Call, folder: &Path, branch: Option<&str>) -> Resul
     let (repo, branches) = (git.main_checkout().await?, git.branches().await?);
     let checked_out = git.at(&repo).current_branch().await?.filter(|current| Some(current.as_str()) != branch);
     let customary = ["main", "master", "trunk"].into_iter().find(|name| branches.iter().any(|branch| branch == name));
-    Draft::new(call, &repo, customary.map(String::from).or(checked_out)).await
+    Draft::new(
+        call,
+        &repo,
+        checked_out.clone().filter(|_| branch.is_some()).or(customary.map(String::from)).or(checked_out),
+    )
+    .await
 }
 
 fn contract(call: &Call, title: String, description: &str, route: Route) -> Contract {

@@ -217,10 +217,12 @@ async fn show(call: Call) -> Result<Reply> {
 async fn set(call: Call) -> Result<Reply> {
     let (task, column) = (call.task(call.args.text("task"))?, call.args.parsed::<Column>("status")?);
     let (contract, card) = edited(&call, task.contract.clone(), task.card.clone(), Some(task.workspace))?;
-    if column == Some(Column::InProgress) && matches!(call.actor, Actor::Seat(_, Role::Planner)) {
-        return Err(ErrorKind::Refused
-            .because("a planner does not approve a spec")
-            .hint("set its status to awaits-approval"));
+    let skips_approval = column == Some(Column::InProgress) && !task.has_lane()
+        || column.is_some_and(|to| to != Column::AwaitsApproval)
+            && (task.stage == Stage::AwaitingApproval || task.is_with_planner());
+    if skips_approval && !matches!(call.actor, Actor::Person | Actor::Seat(_, Role::Chief)) {
+        let error = ErrorKind::Refused.because("only the person approves a spec, or does without one");
+        return Err(error.hint("set its status to awaits-approval, or use `seatmux task start`"));
     }
     call.engine.change(|model| {
         model.check_no_cycle(&task, &contract.after)?;

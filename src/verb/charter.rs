@@ -57,6 +57,13 @@ impl<'a> Draft<'a> {
             let charter = Charter { repo, rules, is_local: true, ..Charter::default() };
             return Ok(Self { call, git, charter, agreement, settings, branches: Vec::new() });
         }
+        if let Some(other) = call
+            .args
+            .get("target")
+            .filter(|asked| rules.target.as_ref().or(usual.as_ref()).is_none_or(|usual| usual != asked))
+        {
+            call.approve(&format!("aim a lane at the branch {other}")).await?;
+        }
         let target = call.args.owned("target").or(rules.target.clone()).or(usual).or(git.current_branch().await?);
         let detached = ErrorKind::Refused.because("no branch is checked out to merge into");
         let target = target.ok_or(detached.hint("check one out, or set `target` in .seatmux/project.toml"))?;
