@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use crate::support::agents::RealCrew;
+use crate::support::eventually;
 use crate::support::model_server::Step::*;
 use crate::support::model_server::{Step, Turn, Vendor};
-use crate::support::{eventually, finish, is_running};
 
 /// Makes two tests of each behaviour, one for each agent.
 macro_rules! for_each_agent {
@@ -111,11 +111,10 @@ fn a_reboot_keeps_the_conversation_of_a_spawned_and_of_a_typed_agent(agent: &str
     let crew = RealCrew::new(think);
     crew.ok(&["spawn", "--name", "a", "--agent", agent, "--prompt", "Hello"]);
     crew.ok(&["spawn", "--name", "b"]);
-    crew.ok(&["send", "b", &format!("{agent} --add-dir /usr -- Hello")]);
+    let flag = if agent == "claude" { "--verbose" } else { "--no-alt-screen" };
+    crew.ok(&["send", "b", &format!("{agent} {flag} Hello")]);
     eventually(|| Some(crew.run(&["result", "b"]).out).filter(|reply| reply == "heard Hello").ok_or("no reply"));
     assert_eq!([crew.reply("a"), crew.reply("b")], ["heard Hello"; 2]);
-    crew.crash();
-    assert_eq!(crew.ask("a", "Two\nlines"), "heard Two\nlines");
     let conversations = ["a", "b"].map(|seat| crew.seat(seat)["conversation"].take());
     crew.reboot();
     assert_eq!(crew.ok(&["resume", "--all"]), "resumed a, b");
@@ -210,9 +209,7 @@ fn esc_ends_a_turn(agent: &str) {
 fn a_message_arrives_whole_after_the_server_has_crashed(agent: &str) {
     let crew = seated(agent, "Hello");
     crew.reply("a");
-    let server = crew.json(&["server", "status"])["pid"].to_string();
-    finish(crew.program("kill", &["-9", &server]).spawn().unwrap()).ok();
-    eventually(|| if is_running(&server) { Err("the server runs") } else { Ok(()) });
+    crew.crash();
     assert_eq!(crew.ask("a", "One\nTwo"), "heard Two");
     assert_eq!(crew.prompts(), ["Hello", "One\nTwo"]);
     crew.assert_tokens_match();

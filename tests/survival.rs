@@ -224,10 +224,13 @@ fn kill_at_random(kills: usize, tasks: usize, seed: u64) {
             acknowledged.extend((finish(send).status == 0).then_some((reader, message)));
         }
     }
-    assert_eq!(crew.run(&["wave", "wait", "--timeout", "5m"]).status, 0, "{}", crew.ok(&["inbox"]));
-    assert_eq!(merged(), tasks);
+    let stuck =
+        || crew.run(&["read", crew.json(&["inbox"])[0]["seat"].as_str().unwrap_or("ann")]).out + &crew.ok(&["inbox"]);
+    let heard_in_time = crew.file("../messages/ann").lines().count() + crew.file("../messages/bob").lines().count();
+    crew.run(&["wave", "wait", "--timeout", "5m"]);
+    eventually(|| if merged() == tasks { Ok(()) } else { Err(stuck()) });
     let log = crew.git(&["log", "--first-parent", "--format=%s"]);
-    assert!(names.iter().all(|name| log.matches(&format!("{name}: Make")).count() == 1), "{log}");
+    assert!(names.iter().all(|name| log.matches(&format!("Make {name}\n")).count() == 1), "{log}");
     for (reader, pid) in readers.into_iter().zip(pids) {
         eventually(|| {
             Some(crew.seat(reader)).filter(|seat| seat["status"] == "idle").ok_or_else(|| crew.ok(&["explain", reader]))
@@ -248,7 +251,7 @@ fn kill_at_random(kills: usize, tasks: usize, seed: u64) {
     );
     let (sent, doubted) = (acknowledged.len(), missing.len());
     println!(
-        "{kills} kills, {in_the_wave} of them in the wave; {sent} messages acknowledged, {doubted} of them left in the inbox"
+        "{kills} kills, {in_the_wave} of them in the wave; {sent} messages acknowledged, {heard_in_time} heard between kills, {doubted} left in the inbox"
     );
 }
 

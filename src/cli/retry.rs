@@ -7,7 +7,7 @@ use crate::wire::Link;
 use crate::{keeper, verb};
 
 /// A server that is lost this often, each time this soon, may be dying of the call.
-const MOST_QUICK_LOSSES: u8 = 8;
+const MOST_QUICK_LOSSES: u8 = 30;
 const QUICK: Duration = Duration::from_secs(1);
 
 pub struct Retry {

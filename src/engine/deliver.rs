@@ -80,6 +80,7 @@ impl Engine {
         let by_channel = seat.post.has_channel && manner != Manner::Command;
         let needs_pause = agent.as_ref().is_some_and(Agent::needs_pause);
         drop(model);
+        self.slate.borrow_mut().set_untyped(turn, false);
         pane.begin_turn(&text);
         self.pulse.stir(id);
         if by_channel {

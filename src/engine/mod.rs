@@ -192,6 +192,11 @@ impl Engine {
         }
         rearranged.into_iter().for_each(|workspace| self.fit_panes(workspace));
         self.publish(&rows, &ledger);
+        for effect in &effects {
+            if let Effect::Deliver { turn, .. } = effect {
+                self.slate.borrow_mut().set_untyped(*turn, true);
+            }
+        }
         self.commits.update(|count| count + 1);
         let (commit, engine) = (self.store.commit(rows, ledger), self.clone());
         spawn_local(async move {

@@ -1,7 +1,7 @@
-//! Where output is read to. The keeper holds this memory too, so a crash cannot lose a status that an agent has
-//! reported and the server has not yet saved. An agent says that it is done only once.
+//! Memory that the keeper holds too, for what a crash must not lose in the instant before the database has it.
 //!
-//! It is a ring of slots. A read that held a report keeps its slot, and any other is wiped for the next.
+//! An agent says only once that it is done, so output is read into a ring of slots here. A read that held a report keeps
+//! its slot, and any other is wiped for the next. It also marks the turns that are saved as typed, and not yet typed.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -10,6 +10,7 @@ use std::os::fd::OwnedFd;
 
 use memmap2::MmapMut;
 
+use crate::model::TurnId;
 use crate::term::{Event, HistoryLimit, Report, Size, Terminal};
 
 const SLOTS: usize = 32;
@@ -18,14 +19,18 @@ const SLOT: usize = PID + (16 << 10);
 const PID: usize = size_of::<u32>();
 /// After the slots comes the number of the one in use.
 const CURRENT: usize = SLOTS * SLOT;
+const UNTYPED: usize = CURRENT + 1;
+/// A turn whose mark another has taken counts as typed, which at worst sends it to the inbox.
+const MARKS: usize = 1024;
+const SIZE: usize = UNTYPED + MARKS * size_of::<u32>();
 
 pub struct Slate(MmapMut);
 
 impl Slate {
     /// Without the keeper's memory it is the server's own, and lost with it.
     pub fn new(shared: Option<OwnedFd>) -> io::Result<Self> {
-        let Some(shared) = shared.map(File::from) else { return MmapMut::map_anon(CURRENT + 1).map(Self) };
-        shared.set_len(CURRENT as u64 + 1)?;
+        let Some(shared) = shared.map(File::from) else { return MmapMut::map_anon(SIZE).map(Self) };
+        shared.set_len(SIZE as u64)?;
         // SAFETY: the descriptor has no path, the keeper never touches it, and there is one server at a time.
         unsafe { MmapMut::map_mut(&shared) }.map(Self)
     }
@@ -48,6 +53,18 @@ impl Slate {
     pub fn keep(&mut self) {
         self.slot(1).fill(0);
         self.0[CURRENT] = (self.0[CURRENT] + 1) % SLOTS as u8;
+    }
+
+    fn mark(&mut self, turn: TurnId) -> &mut [u8; 4] {
+        &mut self.0[UNTYPED..].as_chunks_mut().0[turn.0 as usize % MARKS]
+    }
+
+    pub fn set_untyped(&mut self, turn: TurnId, is_untyped: bool) {
+        *self.mark(turn) = if is_untyped { turn.0.to_le_bytes() } else { [0; 4] };
+    }
+
+    pub fn is_untyped(&mut self, turn: TurnId) -> bool {
+        *self.mark(turn) == turn.0.to_le_bytes()
     }
 
     /// Each process's latest report among those that the last server read.

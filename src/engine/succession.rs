@@ -75,6 +75,11 @@ impl Engine {
             let homeless =
                 shells.filter_map(|seat| Some((seat.id, seat.cwd.ancestors().find(|up| up.is_dir())?.into())));
             homeless.collect::<Vec<_>>().into_iter().for_each(|(seat, folder)| model.moved_to(seat, folder));
+            for &(seat, _) in &held {
+                let turn = model.first_turn(seat).filter(|turn| matches!(turn.progress, Progress::Typed { .. }));
+                let untyped = turn.map(|turn| turn.id).filter(|&turn| self.slate.borrow_mut().is_untyped(turn));
+                untyped.into_iter().for_each(|turn| model.not_delivered(seat, turn));
+            }
             model.recover(&held, inheritance.record.restarts > 0);
             if let Some(damaged) = &self.store.set_aside {
                 model.announce(format!(
@@ -113,7 +118,7 @@ impl Engine {
     }
 
     /// Ends the checks that a dead server left running, and lets its git finish, which cut short would leave locks.
-    pub(super) async fn clear_up_after_last_server(&self) {
+    pub async fn clear_up_after_last_server(&self) {
         let mark = format!("{}={}", wire::CHECK_VARIABLE, self.socket.display());
         let clear_up = move || {
             system::end_processes(None, &[mark]);

@@ -109,6 +109,7 @@ async fn done(call: Call) -> Result<Reply> {
             "The spec goes to its audit. End your turn: you will get a message.",
         ));
     }
+    call.engine.clear_up_after_last_server().await;
     let (git, summary) =
         (call.engine.lane_git(&task, &task.lane.worktree), call.args.get("summary").unwrap_or(&task.contract.title));
     if git.current_branch().await?.as_ref() != Some(&task.lane.branch) {
