@@ -150,7 +150,7 @@ impl Agent {
                 "=..." => Some(usize::MAX),
                 _ => None,
             });
-            let takes = takes.last();
+            let takes = takes.max();
             lasting.extend(takes.map(|_| word.clone()));
             values = takes.filter(|_| !is_whole).unwrap_or(0);
         }

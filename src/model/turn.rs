@@ -220,9 +220,13 @@ impl Model {
 
     /// Nobody knows how much of a message the last server typed, so it is never typed again.
     pub(super) fn recover_turn(&mut self, id: SeatId) {
-        if let Some(Progress::Typed { retries, .. }) = self.first_turn(id).map(|turn| turn.progress) {
+        if let Some(&Turn { id: turn, progress: Progress::Typed { retries, is_entered, .. }, .. }) = self.first_turn(id)
+        {
             match self.seats[id].speaks_for_itself() {
-                true => self.set_progress(id, Progress::Typed { at: self.now, retries, is_entered: true }),
+                true => {
+                    self.set_progress(id, Progress::Typed { at: self.now, retries, is_entered: true });
+                    self.effects.extend((!is_entered).then_some(Effect::PressEnter { seat: id, turn }));
+                }
                 false => self.give_up_on_receipt(id),
             }
         }
