@@ -9,6 +9,7 @@ pub mod engine;
 pub mod far;
 pub mod forge;
 pub mod git;
+pub mod host;
 pub mod http;
 pub mod keeper;
 pub mod log;

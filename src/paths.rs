@@ -65,19 +65,28 @@ impl Paths {
         self.data.join("worktrees").join(format!("{name}-{:08x}", fingerprint(repo)))
     }
 
+    /// Copies of what a far seat's agent has recorded.
+    pub fn far_transcripts(&self, seat: crate::model::SeatId) -> PathBuf {
+        self.data.join("far").join(seat.to_string())
+    }
+
     pub fn hand_off(&self, plan: &Path) -> PathBuf {
         self.data.join("handoffs").join(format!("{:08x}.md", fingerprint(plan)))
     }
 
     /// It follows from the data folder alone, so that a login, cron and ssh all reach the same server.
     pub fn socket(&self) -> Result<PathBuf> {
-        let beside_the_data = self.data.join("socket");
+        self.socket_named("socket")
+    }
+
+    pub fn socket_named(&self, name: &str) -> Result<PathBuf> {
+        let beside_the_data = self.data.join(name);
         if beside_the_data.as_os_str().len() <= LONGEST_SOCKET_PATH {
             return Ok(beside_the_data);
         }
         let folder = PathBuf::from(format!("/tmp/seatmux-{}", rustix::process::getuid().as_raw()));
         make_private(&folder)?;
-        Ok(folder.join(format!("{:08x}", fingerprint(&self.data))))
+        Ok(folder.join(format!("{:08x}", fingerprint(&beside_the_data))))
     }
 }
 

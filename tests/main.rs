@@ -12,6 +12,7 @@ mod every_agent;
 mod fuzz;
 mod github;
 mod hostile;
+mod hosts;
 mod inbox;
 mod lanes;
 mod looks;

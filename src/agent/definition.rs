@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::BUILT_IN;
 use crate::model::{ErrorKind, Result};
@@ -18,7 +18,7 @@ macro_rules! keys {
         }
 
         /// One `[agents.NAME]` table. A key that is there replaces the built-in one.
-        #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+        #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
         #[serde(deny_unknown_fields)]
         pub struct Override {
             $($key: Option<$type>,)*

@@ -12,7 +12,7 @@ const ARGUMENT_LIMIT: usize = 128 * 1024;
 /// How long a verb called over MCP may block, as `wait` does.
 pub(super) const LONGEST_CALL_SECONDS: u64 = 24 * 60 * 60;
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Launch {
     /// Our own binary.
     pub seatmux: PathBuf,

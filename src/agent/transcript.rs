@@ -131,6 +131,13 @@ impl Transcript {
         Ok(news)
     }
 
+    /// Its own file, and those of its sub-agents.
+    pub fn files(&mut self) -> Vec<PathBuf> {
+        let Some(dialect) = self.dialect else { return Vec::new() };
+        self.meet_neighbours(dialect);
+        self.offsets.keys().cloned().collect()
+    }
+
     fn meet_neighbours(&mut self, dialect: &dyn Dialect) {
         for neighbour in dialect.neighbours(&self.path) {
             if self.offsets.contains_key(&neighbour) || self.strangers.contains(&neighbour) {

@@ -2,6 +2,7 @@
 
 pub mod decisions;
 pub mod file;
+mod host;
 pub mod keys;
 pub mod layout;
 mod mask;
@@ -17,6 +18,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+pub use self::host::HostConfig;
 pub use self::token::Token;
 use crate::agent::{Agents, Override, Price, Prices};
 use crate::model::{Error, Result, Wish};
@@ -38,7 +40,8 @@ pub struct Config {
     pub trackers: trackers::Trackers,
     history_lines: Option<usize>,
     history_bytes: Option<usize>,
-    agents: BTreeMap<String, Override>,
+    pub agents: BTreeMap<String, Override>,
+    pub hosts: BTreeMap<String, HostConfig>,
     prices: BTreeMap<String, Price>,
 }
 

@@ -20,7 +20,7 @@ impl Engine {
 
     pub(super) fn confine(&self, seat: &Seat, mut start: Start) -> Start {
         let wrapper = self.wrapper_of(seat);
-        if !wrapper.is_empty() {
+        if !wrapper.is_empty() && self.model().far(seat).is_none() {
             let porter = vec![self.binary.display().to_string(), PORTER_ARGUMENT.into()];
             start.argv = [porter, wrapper, start.argv].concat();
             start.env.extend(seat.agent.iter().map(|agent| (sandbox::AGENT_VARIABLE.into(), agent.name.clone())));
@@ -32,9 +32,11 @@ impl Engine {
     /// git in `folder`, for work that may reach the task's checkouts.
     pub fn lane_git(&self, task: &Task, folder: &Path) -> Git {
         let (git, wrapper) = (self.git(task.workspace, folder), sandbox::wrapper(self.model().charter(task)));
-        if wrapper.is_empty() {
-            return git;
+        match task.lane.host {
+            // Only git writes its checkouts at home, but its commits may bring hooks.
+            Some(_) => git.guarded(Vec::new(), Vec::new()),
+            None if wrapper.is_empty() => git,
+            None => git.guarded(wrapper, vec![task.lane.worktree.clone(), task.lane.gate.clone()]),
         }
-        git.guarded(wrapper, vec![task.lane.worktree.clone(), task.lane.gate.clone()])
     }
 }

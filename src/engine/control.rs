@@ -153,6 +153,7 @@ impl Engine {
 
     pub(super) async fn park(self, id: SeatId, pid: Option<u32>) {
         self.count(id).await;
+        self.end_far_run(id, self.pane(id).as_deref(), pid).await;
         let marks = self.marks(id).map(|(name, value)| format!("{name}={value}"));
         _ = spawn_blocking(move || system::end_processes(pid, &marks)).await;
         self.catch_up(id);

@@ -95,7 +95,13 @@ impl Job {
         let wording = Wording { merge, squash: format!("{}{body}", summary.unwrap_or(&contract.title)) };
         let commit = match self.check_out(tip).await?.merge(source, method, &wording).await? {
             Merged::As(commit) => commit,
-            Merged::Conflict { files } => return Ok(Err(MergeOutcome::Conflict { files })),
+            Merged::Conflict { files } => {
+                // Its builder will need the target as it is now.
+                if let Some(far) = self.far()? {
+                    far.send(tip).await?;
+                }
+                return Ok(Err(MergeOutcome::Conflict { files }));
+            }
         };
         if !forced && let Checks::Failed { command, output } = self.check().await? {
             return Ok(Err(MergeOutcome::ChecksFailed { command, output }));

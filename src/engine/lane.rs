@@ -7,6 +7,7 @@ use std::time::Duration;
 use regex::Regex;
 use tokio::sync::OwnedMutexGuard;
 
+use super::far_lane::FarLane;
 use super::{Engine, script};
 use crate::git::Git;
 use crate::model::*;
@@ -30,6 +31,8 @@ pub(super) struct Job {
     pub charter: Charter,
     pub git: Git,
     env: std::rc::Rc<Env>,
+    /// An error if its host has left the config.
+    far: Result<Option<FarLane>>,
     socket: String,
     _turn: OwnedMutexGuard<()>,
 }
@@ -58,6 +61,7 @@ impl Engine {
         Job {
             git: self.lane_git(&task, &charter.repo),
             env: self.environment(task.workspace),
+            far: self.far_lane(&task),
             socket: self.socket.to_string_lossy().into(),
             task,
             charter,
@@ -143,7 +147,14 @@ impl Job {
         self.git.tip(&lane.branch).await
     }
 
+    pub fn far(&self) -> Result<Option<&FarLane>> {
+        self.far.as_ref().map(Option::as_ref).map_err(Error::clone)
+    }
+
     async fn set_up(&self) -> Result<()> {
+        if let Some(far) = self.far()? {
+            far.check_out(&self.task.lane.worktree).await?;
+        }
         let Some(setup) = &self.charter.rules.setup else { return Ok(()) };
         match self.run(setup, &self.task.lane.worktree).await? {
             None => Ok(()),
@@ -181,6 +192,9 @@ impl Job {
     pub async fn check(&self) -> Result<Checks> {
         let Rules { setup, checks, .. } = &self.charter.rules;
         let checkout = if self.charter.is_local { &self.task.lane.worktree } else { &self.task.lane.gate };
+        if let Some(far) = self.far()? {
+            far.check_out(checkout).await?;
+        }
         for command in setup.iter().chain(checks) {
             if let Some(output) = self.run(command, checkout).await? {
                 return Ok(Checks::Failed { command: command.clone(), output });
@@ -190,10 +204,13 @@ impl Job {
     }
 
     async fn run(&self, command: &str, checkout: &Path) -> Result<Option<String>> {
-        let mut env = Env::clone(&self.env);
-        env.extend(variables(&self.task, checkout).map(|(name, value)| (name.into(), value)));
-        env.insert(wire::CHECK_VARIABLE.into(), self.socket.clone());
+        let ours = variables(&self.task, checkout).map(|(name, value)| (name.into(), value));
         let limit = Duration::from_secs(60 * u64::from(self.charter.rules.check_minutes));
+        if let Some(far) = self.far()? {
+            return far.run(command, checkout, ours.into(), limit).await;
+        }
+        let mut env: Env = Env::clone(&self.env).into_iter().chain(ours).collect();
+        env.insert(wire::CHECK_VARIABLE.into(), self.socket.clone());
         script::run(&crate::sandbox::wrapper(&self.charter), command, checkout, &env, limit, &self.task.lane.log())
             .await
     }
@@ -206,7 +223,10 @@ impl Job {
             return Ok(None);
         }
         let tip = self.git.tip(&lane.branch).await.ok().filter(|_| !lane.is_adopted);
-        let unsaved = self.unsaved_work(tip.as_ref()).await?;
+        let mut unsaved = self.unsaved_work(tip.as_ref()).await?;
+        if let (None, Some(tip), Ok(Some(far))) = (&unsaved, &tip, self.far()) {
+            unsaved = far.prune(tip).await;
+        }
         if unsaved.is_none() {
             self.git.remove_worktree(&lane.worktree).await?;
             if let Some(tip) = tip {

@@ -130,8 +130,11 @@ impl Engine {
     pub(super) fn start_order(&self, seat: &Seat, size: crate::term::Size) -> Result<(Start, bool)> {
         let (settings, mut env) = (self.settings(), self.seat_environment(seat));
         self.learn_secrets(&env);
-        let mut has_turn = false;
+        let (mut has_turn, far) = (false, self.model().far(seat));
         let invocation = match (&seat.program, &seat.agent) {
+            (Program::Command(_) | Program::Shell, _) if let Some(far) = far.clone() => {
+                return Ok((self.relay_order(seat, far, None, size)?, false));
+            }
             (Program::Command(argv), _) => Invocation { argv: argv.clone(), env: Vec::new() },
             (Program::Agent, Some(hired)) => {
                 let agent = settings.agents.get(&hired.name)?;
@@ -144,14 +147,18 @@ impl Engine {
                 has_turn = prompt.is_some();
                 let calls_skill =
                     resume.is_none() && prompt.as_ref().is_some_and(|prompt| self.model().is_own_prompt(seat, prompt));
-                agent.launch(&Launch {
+                let launch = Launch {
                     name: seat.name.clone(),
                     prompt,
                     resume,
                     forks: own.is_none(),
                     calls_skill,
                     ..self.launch(seat, hired, env.clone())
-                })?
+                };
+                if let Some(far) = far {
+                    return Ok((self.relay_order(seat, far, Some(launch), size)?, has_turn));
+                }
+                agent.launch(&launch)?
             }
             _ => {
                 let shell = settings.config.shell.as_ref().or(env.get("SHELL")).filter(|shell| !shell.is_empty());

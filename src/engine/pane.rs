@@ -43,6 +43,8 @@ pub struct Pane {
     pub(super) counter: Counter,
     pub(super) journal: RefCell<Journal>,
     pub(super) lookout: Lookout,
+    /// Where its program really runs. The model may have forgotten the seat by the time that this is needed.
+    pub(super) host: RefCell<Option<crate::host::Host>>,
 }
 
 pub(super) struct Process {
@@ -75,6 +77,7 @@ impl Pane {
             counter: Counter::default(),
             journal: Default::default(),
             lookout: Lookout::default(),
+            host: None.into(),
         }
     }
 

@@ -59,6 +59,7 @@ impl Engine {
         let pty = Rc::new(unsafe { AsyncFd::register(pty) }?);
         let pump = spawn_local(self.clone().pump(seat, pane.clone(), pty.clone())).abort_handle();
         pane.process.replace(Some(Process { pid, pty, pump }));
+        pane.host.replace(self.host_of(seat));
         pane.tell_size();
         pane.last_output.set(Instant::now());
         let typed =
@@ -75,6 +76,7 @@ impl Engine {
             pane.terminal.borrow_mut().release();
             pane.process.take();
             self.count_soon(seat);
+            drop(self.end_far_run(seat, Some(&pane), Some(pid)));
             self.change(|model| model.exited(seat, exit));
         }
         let engine = self.clone();
@@ -100,6 +102,7 @@ impl Engine {
         spawn_local(async move {
             // Ended the instant that it reports a turn done, Claude Code may not record that turn.
             last_turn.await;
+            engine.end_far_run(seat, pane.as_deref(), pid).await;
             // The pump goes on meanwhile, so that a program's last words never block its exit.
             if how == Ending::Everything {
                 _ = spawn_blocking(move || system::end_processes(pid, &marks)).await;

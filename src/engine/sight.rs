@@ -39,9 +39,9 @@ impl Lookout {
 impl Engine {
     pub(super) fn sight(&self, seat: &Seat, pane: &Pane) -> Sight {
         let (evidence, silence) = (&seat.evidence, pane.last_output.get().elapsed());
-        let busy = match seat.is_plain_shell() {
+        let busy = match seat.is_plain_shell() && seat.ties.far.is_none() {
             true => pane.has_job() || evidence.sight.busy && silence < SHELL_QUIET,
-            false => silence < QUIET && !seat.speaks_for_itself(),
+            false => (silence < QUIET || evidence.outage.is_some()) && !seat.speaks_for_itself(),
         };
         let settings = self.settings();
         let agent = seat.agent.as_ref().and_then(|hired| settings.agents.get(&hired.name).ok());

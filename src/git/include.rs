@@ -1,12 +1,24 @@
 //! `.worktreeinclude`: ignored files, such as `.env`, that each new worktree gets a copy of.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Git;
 use crate::model::{Context, Result};
 
 const LIST: &str = ".worktreeinclude";
+
+/// Makes room for a file in a worktree.
+pub fn place_for(worktree: &Path, file: &Path) -> std::io::Result<PathBuf> {
+    let place = worktree.join(file);
+    let folder = place.parent().unwrap_or(worktree);
+    std::fs::create_dir_all(folder)?;
+    // The lane's own commit could have put a link here, to have the file written elsewhere.
+    if place.is_symlink() || !folder.canonicalize()?.starts_with(worktree.canonicalize()?) {
+        return Err(std::io::Error::other(format!("{} leads out of the worktree", file.display())));
+    }
+    Ok(place)
+}
 
 impl Git {
     /// The ignored files in `checkout` that this repo's list names.
@@ -29,16 +41,7 @@ impl Git {
 
     pub async fn copy_included(&self, worktree: &Path) -> Result<()> {
         let (files, from, to) = (self.included_in(&self.folder).await?, self.folder.clone(), worktree.to_owned());
-        let copy = move |file: String| {
-            let copy = to.join(&file);
-            let folder = copy.parent().unwrap_or(&to);
-            std::fs::create_dir_all(folder)?;
-            // The lane's own commit could have put a link here, to have the copy written elsewhere.
-            if copy.is_symlink() || !folder.canonicalize()?.starts_with(to.canonicalize()?) {
-                return Err(std::io::Error::other(format!("{file} leads out of the worktree")));
-            }
-            std::fs::copy(from.join(&file), copy).map(drop)
-        };
+        let copy = move |file: String| std::fs::copy(from.join(&file), place_for(&to, file.as_ref())?).map(drop);
         let copying = tokio::task::spawn_blocking(move || files.into_iter().try_for_each(copy));
         copying.await.cannot("copy files")?.cannot(format!("copy the files in {LIST}"))
     }

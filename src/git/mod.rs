@@ -1,5 +1,6 @@
 //! git, through the user's own binary, so that their config and credentials apply.
 
+mod carry;
 mod diff;
 mod guard;
 mod include;
@@ -11,8 +12,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 use std::rc::Rc;
 
+pub use self::include::place_for;
 pub use self::merge::{Merged, Wording};
-use crate::model::{Commit, Context, ErrorKind, Result};
+use crate::model::{Commit, Context, ErrorKind, Result, brief};
 use crate::wire::Env;
 
 /// git sets these for its hooks, and they would send every command to that one repo.
@@ -166,6 +168,21 @@ impl Git {
     pub async fn uncommitted(&self) -> Result<Vec<String>> {
         let status = self.run(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"]).await?;
         Ok(status.split('\0').filter_map(|entry| entry.get(3..)).map(String::from).collect())
+    }
+
+    /// Makes sure that all the work here is committed on `branch`. With a message, it commits what is not.
+    pub async fn settle_on(&self, branch: &str, message: Option<&str>) -> Result<()> {
+        if self.current_branch().await?.as_deref() != Some(branch) {
+            let error = ErrorKind::Refused.because(format!("the worktree is not on the lane's branch, {branch}"));
+            return Err(error.hint("bring your work onto that branch"));
+        }
+        match (self.uncommitted().await?, message) {
+            (files, _) if files.is_empty() => Ok(()),
+            (_, Some(message)) => self.commit_all(message).await,
+            (files, None) => Err(ErrorKind::Refused
+                .because(format!("these changes are not committed: {}", brief::some_files(&files)))
+                .hint("commit them, or add --commit")),
+        }
     }
 
     pub async fn commit_all(&self, message: &str) -> Result<()> {

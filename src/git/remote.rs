@@ -51,7 +51,7 @@ impl Git {
         self.run(&["config", "--get", &format!("remote.{remote}.url")]).await.map_err(missing)
     }
 
-    async fn over_network(&self, args: &[&str]) -> Attempt<String> {
+    pub(super) async fn over_network(&self, args: &[&str]) -> Attempt<String> {
         let output = self.command(args).env("GIT_TERMINAL_PROMPT", "0").kill_on_drop(true).output();
         let silence = |_| Setback::outage(format!("git {} got no answer", args[0]));
         let output = tokio::time::timeout(TIME_LIMIT, output).await.map_err(silence)?.cannot("run git")?;

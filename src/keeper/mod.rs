@@ -23,6 +23,7 @@ use self::door::Door;
 pub use self::protocol::{GENERATION, News, Order, Record, Start};
 pub use self::reach::{connect, connect_or_start, connect_to};
 use self::seats::Seats;
+pub use self::seats::spawn;
 use crate::log;
 use crate::model::{Context, Error, ErrorKind, Exit, Result};
 use crate::paths::{Paths, make_private, own_binary};

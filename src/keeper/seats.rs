@@ -62,7 +62,7 @@ pub fn exit_of(status: WaitStatus) -> Exit {
     status.exit_status().map_or_else(|| Exit::Signal(status.terminating_signal().unwrap_or_default()), Exit::Code)
 }
 
-fn spawn(start: &Start) -> Result<(u32, OwnedFd), Box<dyn Error>> {
+pub fn spawn(start: &Start) -> Result<(u32, OwnedFd), Box<dyn Error>> {
     // portable-pty would start in the home folder instead, without a word.
     if !start.cwd.is_dir() {
         return Err(format!("the folder {} is missing", start.cwd.display()).into());

@@ -58,14 +58,25 @@ impl Model {
     pub(super) fn schedule(&mut self) {
         self.start_merges();
         self.block_stranded();
-        let retried = self.queued().filter(|task| task.lane.base.is_some()).collect();
-        self.first_that_fit(retried, SLOTS.saturating_sub(self.working()))
+        let is_at_home = |task: &&Task| task.lane.berths.is_empty();
+        let retried = self.queued().filter(is_at_home).filter(|task| task.lane.base.is_some()).collect();
+        self.first_that_fit(retried, SLOTS.saturating_sub(self.working(None)))
             .into_iter()
             .for_each(|task| self.go_on(task));
-        let new = self.queued().filter(|task| task.lane.base.is_none()).collect();
+        let new = self.queued().filter(is_at_home).filter(|task| task.lane.base.is_none()).collect();
         for task in self.first_that_fit(new, self.free_slots()) {
             self.open_lane(task);
             self.effects.push(Effect::Prepare(task));
+        }
+        while let Some((id, berth)) = self.startable_on_a_host() {
+            let settle = |task: &mut Task| (task.lane.host, task.lane.berths) = (Some(berth.host.clone()), vec![berth]);
+            self.tasks.edit(id).map(settle);
+            if self.tasks[id].lane.base.is_some() {
+                self.go_on(id);
+            } else {
+                self.open_lane(id);
+                self.effects.push(Effect::Prepare(id));
+            }
         }
         self.chore = self.find_chore();
     }
@@ -92,6 +103,12 @@ impl Model {
         self.tasks.iter().filter(counts).map(|task| ((task.workspace, task.planned_name()), task.stage)).collect()
     }
 
+    fn startable_on_a_host(&self) -> Option<(TaskId, Berth)> {
+        let has_room = |task: &&Task| self.roomiest(&task.lane.berths).is_some();
+        let id = self.first_that_fit(self.queued().filter(has_room).collect(), 1).pop()?;
+        Some((id, self.roomiest(&self.tasks[id].lane.berths)?.clone()))
+    }
+
     pub(super) fn open_lane(&mut self, id: TaskId) {
         let taken: HashSet<u16> = self.open_lanes().filter(|task| task.id != id).map(|task| task.lane.port).collect();
         let port = PORTS.step_by(2 * usize::from(PORTS_EACH)).find(|port| !taken.contains(port)).unwrap_or(PORTS.start);
@@ -103,14 +120,23 @@ impl Model {
         self.tasks.in_play().filter(|task| !task.has_ended() && !matches!(task.stage, Stage::Queued | Stage::Backlog))
     }
 
-    /// A lane that waits for a person frees its slot, but such lanes must not pile up.
     pub fn free_slots(&self) -> usize {
-        let waiting = self.open_lanes().filter(|task| task.stage.waits_for_a_person()).count();
-        if waiting < SLOTS { SLOTS.saturating_sub(self.working()) } else { 0 }
+        self.slots_left_by_lanes(None, SLOTS)
     }
 
-    fn working(&self) -> usize {
-        self.open_lanes().filter(|task| task.stage != Stage::Paused && !task.stage.waits_for_a_person()).count()
+    /// A lane that waits for a person frees its slot, but such lanes must not pile up.
+    pub(super) fn slots_left_by_lanes(&self, host: Option<&String>, slots: usize) -> usize {
+        let waiting = self.lanes_at(host).filter(|task| task.stage.waits_for_a_person()).count();
+        if waiting < slots { slots.saturating_sub(self.working(host)) } else { 0 }
+    }
+
+    /// `None` is home.
+    fn lanes_at(&self, host: Option<&String>) -> impl Iterator<Item = &Task> {
+        self.open_lanes().filter(move |task| task.lane.host.as_ref() == host)
+    }
+
+    fn working(&self, host: Option<&String>) -> usize {
+        self.lanes_at(host).filter(|task| task.stage != Stage::Paused && !task.stage.waits_for_a_person()).count()
     }
 
     fn queued(&self) -> impl Iterator<Item = &Task> {

@@ -97,6 +97,8 @@ pub struct Evidence {
     pub(super) sub_agents: Vec<SubAgent>,
     /// A message is on its way in, or being worked on.
     pub turn_under_way: bool,
+    /// Why its host cannot be heard.
+    pub outage: Option<String>,
 }
 
 impl Evidence {

@@ -84,6 +84,10 @@ pub struct Lane {
     pub worktree: PathBuf,
     /// A second checkout, in which a commit is checked, verified and merged, out of the builder's reach.
     pub gate: PathBuf,
+    /// The hosts that it may run on. With none, it runs at home.
+    pub berths: Vec<Berth>,
+    /// The one that it was given when it started.
+    pub host: Option<String>,
     pub builder_agent: Hire,
     pub verifier_agent: Hire,
     /// The target's commit that it started from. `None` until its worktree is ready.

@@ -17,6 +17,8 @@ pub struct Ties {
     pub place: Option<Place>,
     /// The person gave it `--tmux`, so its agent may open teammates unasked.
     pub leads_a_team: bool,
+    /// It was spawned on a host. A lane's seats are wherever their lane is.
+    pub far: Option<Far>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -89,6 +89,7 @@ impl Seat {
         // A hook tells of a dialog before it opens.
         let is_clear = !sight.draft && request.is_none();
         match turn.manner {
+            _ if self.evidence.outage.is_some() => false,
             Manner::Steer if self.activity() == Status::Working => self.post.has_channel || is_clear,
             Manner::Command => self.is_at_prompt() && !sight.draft,
             _ => self.is_at_prompt(),
@@ -205,7 +206,7 @@ impl Model {
     }
 
     fn receipt_due(&self, id: SeatId) -> Option<Time> {
-        let reported = self.seats.get(id)?.evidence.reported;
+        let reported = self.seats.get(id).filter(|seat| seat.evidence.outage.is_none())?.evidence.reported;
         match self.first_turn(id)?.progress {
             Progress::Passed { at } => Some(at.max(reported).plus(FIRST_PROMPT_WAIT)),
             Progress::Typed { at, .. } => Some(at.max(reported).plus(RECEIPT_WAIT)),

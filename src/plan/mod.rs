@@ -30,6 +30,7 @@ pub struct PlannedTask {
     pub agent: Option<String>,
     pub model: Option<String>,
     pub effort: Option<String>,
+    pub host: Option<String>,
     /// The lines of its keys, for errors.
     key_lines: Vec<(&'static str, usize)>,
 }

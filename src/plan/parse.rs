@@ -19,6 +19,7 @@ const KEYS: &[(&str, &[&str])] = &[
     ("model", &["model"]),
     ("effort", &["effort"]),
     ("route", &["route"]),
+    ("host", &["host"]),
 ];
 
 pub fn pattern(source: &str) -> Regex {
@@ -283,6 +284,7 @@ fn set_key(task: &mut PlannedTask, key: &'static str, line: usize, values: Vec<S
         "after" => task.contract.after.extend(values),
         "agent" => task.agent = first.map(|agent| agent.to_lowercase()),
         "effort" => task.effort = first.map(|effort| effort.to_lowercase()),
+        "host" => task.host = first,
         "route" => {
             let word = first.unwrap_or_else(|| Route::default().to_string()).to_lowercase();
             let unknown = || task.error_at(key, Error::unknown("route", &word, Route::PLANNED.iter().copied()));

@@ -88,14 +88,23 @@ impl Plan {
         // Why each task could not run in a wave, and which wave that was. Otherwise that wave was full.
         let mut held: Vec<Option<(usize, Wait)>> = vec![None; left.len()];
         let mut waves: Vec<Vec<Placed>> = Vec::new();
+        // A host has slots of its own.
+        let is_at_home = |at: &usize| left[*at].host.is_none();
+        let has_hosts = left.iter().any(|task| task.host.is_some());
         while !ready.is_empty() {
-            let mut wave: Vec<usize> = Vec::new();
+            let (mut wave, mut at_home): (Vec<usize>, _) = (Vec::new(), 0);
             for &at in &ready {
+                if at_home == SLOTS && is_at_home(&at) {
+                    continue;
+                }
                 match wave.iter().find(|&&other| paths_overlap(&left[other].contract.paths, &left[at].contract.paths)) {
                     Some(&other) => held[at] = Some((waves.len(), Wait::SharesPaths(&left[other].name))),
-                    None => wave.push(at),
+                    None => {
+                        wave.push(at);
+                        at_home += usize::from(is_at_home(&at));
+                    }
                 }
-                if wave.len() == SLOTS {
+                if at_home == SLOTS && !has_hosts {
                     break;
                 }
             }

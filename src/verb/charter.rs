@@ -52,7 +52,6 @@ impl<'a> Draft<'a> {
         };
         let git = call.git(&repo);
         let (rules, agreement) = project::rules(call, &repo).await?;
-        check_sandbox(call, &repo, &rules)?;
         if local.is_some() {
             let charter = Charter { repo, rules, is_local: true, ..Charter::default() };
             return Ok(Self { call, git, charter, agreement, settings, branches: Vec::new() });
@@ -139,6 +138,9 @@ impl<'a> Draft<'a> {
         then: impl FnOnce(&mut Model, &[TaskId]) -> Result<()>,
     ) -> Result<Vec<TaskId>> {
         let Self { call, charter, agreement, .. } = self;
+        if tasks.iter().any(|task| task.lane.berths.is_empty()) {
+            check_sandbox(call, &charter.repo, &charter.rules)?;
+        }
         agreement.keep(call, &charter.repo, &charter.rules)?;
         let workspace = call.open_home()?;
         call.engine.set_environment(workspace, call.caller.origin.env.clone());

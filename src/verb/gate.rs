@@ -112,20 +112,10 @@ async fn done(call: Call) -> Result<Reply> {
     call.engine.clear_up_after_last_server().await;
     let (git, summary) =
         (call.engine.lane_git(&task, &task.lane.worktree), call.args.get("summary").unwrap_or(&task.contract.title));
-    if git.current_branch().await?.as_ref() != Some(&task.lane.branch) {
-        let error =
-            ErrorKind::Refused.because(format!("the worktree is not on the lane's branch, {}", task.lane.branch));
-        return Err(error.hint("bring your work onto that branch"));
-    }
-    match git.uncommitted().await? {
-        files if files.is_empty() => {}
-        _ if call.args.flag("commit") => git.commit_all(summary).await?,
-        files => {
-            let named = brief::some_files(&files);
-            return Err(ErrorKind::Refused
-                .because(format!("these changes are not committed: {named}"))
-                .hint("commit them, or add --commit"));
-        }
+    let commit_as = call.args.flag("commit").then_some(summary);
+    match call.engine.far_lane(&task)? {
+        Some(far) => far.bring_home(commit_as).await?,
+        None => git.settle_on(&task.lane.branch, commit_as).await?,
     }
     let (commit, diff) = new_work(&call, &task, &git).await?;
     call.engine.change(|model| model.hand_in(task.id, commit.clone(), summary.into(), diff))?;

@@ -13,6 +13,7 @@ mod command;
 mod explain;
 mod format;
 mod gate;
+mod host;
 mod inbox;
 mod lane;
 mod layout;
@@ -86,6 +87,7 @@ const FAMILIES: &[&[Verb]] = &[
     screen::VERBS,
     stream::VERBS,
     layout::VERBS,
+    host::VERBS,
     setup::VERBS,
     share::VERBS,
     system::VERBS,

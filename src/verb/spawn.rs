@@ -40,6 +40,7 @@ pub const VERBS: &[Verb] =
             "Default: ask, which is the agent's own settings",
         ),
         Param::named("cwd", Kind::Path, "Default: the caller's folder"),
+        super::host::HOST,
         Param::named("size", Kind::Text, "COLSxROWS; takes its pane out of the grid"),
         Param::flag("tmux", "Put `seatmux tmux` on its PATH as tmux, so that its panes and teammates open as seats"),
         WORKSPACE,
@@ -85,7 +86,7 @@ async fn spawn(call: Call) -> Result<Reply> {
 pub(super) async fn seat(call: &Call, is_allowed: bool, tie: impl FnOnce(&mut Seat)) -> Result<Reply> {
     let (args, origin) = (&call.args, &call.caller.origin);
     let (size, role, prompt) = (args.size("size")?, args.parsed("role")?, args.owned("prompt"));
-    let mut cwd = call.path(args.get("cwd").unwrap_or("."));
+    let mut cwd = call.path(args.get("cwd").filter(|_| !args.flag("host")).unwrap_or("."));
     if !cwd.is_absolute() || !cwd.is_dir() {
         return Err(ErrorKind::NotFound.because(format!("there is no folder {}", cwd.display())));
     }
@@ -99,6 +100,7 @@ pub(super) async fn seat(call: &Call, is_allowed: bool, tie: impl FnOnce(&mut Se
     if args.flag("tmux") {
         call.approve("start a seat that may open teammates through tmux").await?;
     }
+    let far = super::host::for_seat(call, &program, agent.as_ref()).await?;
     if args.flag("worktree") {
         cwd = add_worktree(call, &cwd, name.as_deref().or(agent.as_ref().map(|agent| &*agent.name))).await?;
     }
@@ -113,6 +115,7 @@ pub(super) async fn seat(call: &Call, is_allowed: bool, tie: impl FnOnce(&mut Se
     let id = call.engine.change(|model| {
         let id = model.add_seat(NewSeat { name, workspace, parent, role, program, agent, cwd, task: None, prompt })?;
         size.zip(model.canvas_mut(workspace)).into_iter().for_each(|(size, canvas)| canvas.set_pty_size(id, size));
+        model.tie(id, |seat| seat.ties.far = far);
         model.tie(id, tie);
         Ok::<_, Error>(id)
     })?;
@@ -138,13 +141,18 @@ fn choose_program(call: &Call, role: Option<Role>, cwd: &Path) -> Result<(Progra
     let wants_agent = agent_option.is_some() || role.map_or(args.flag("prompt"), |role| role != Role::Shell);
     match (command.first(), agent_option) {
         (Some(_), Some(option)) => Err(ErrorKind::Usage.because(format!("--{option} does not go with a command"))),
-        (Some(program), None) if is_installed(program, env, cwd) => Ok((Program::Command(command), None)),
+        (Some(program), None) if args.flag("host") || is_installed(program, env, cwd) => {
+            Ok((Program::Command(command), None))
+        }
         (Some(program), None) => Err(ErrorKind::NotFound.because(format!("there is no program {program:?} on PATH"))),
         (None, _) if !wants_agent || args.get("agent") == Some(SHELL) => Ok((Program::Shell, None)),
         (None, _) if role == Some(Role::Shell) => Err(ErrorKind::Usage.because("an agent cannot have the role shell")),
         (None, _) => {
             let settings = call.engine.current_settings()?;
-            let agent = hire(usable_agent(&settings.agents, args.get("agent"), env, cwd)?);
+            let agent = hire(match args.get("agent") {
+                Some(name) if args.flag("host") => settings.agents.get(name)?,
+                name => usable_agent(&settings.agents, name, env, cwd)?,
+            });
             let permissions = args.parsed("permissions")?.unwrap_or_default();
             Ok((
                 Program::Agent,

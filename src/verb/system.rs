@@ -113,7 +113,7 @@ async fn banner(call: Call) -> Result<Reply> {
     Ok(Reply::new(json!({ "banner": text }), ""))
 }
 
-fn own_seat(call: &Call) -> Result<SeatId> {
+pub(super) fn own_seat(call: &Call) -> Result<SeatId> {
     call.caller.origin.seat.ok_or_else(|| ErrorKind::Refused.because("this runs only in a seat"))
 }
 

@@ -57,6 +57,10 @@ fn agents_seat(call: &Call) -> Result<(Seat, Hire)> {
     if call.actor.seat() != Some(seat.id) {
         call.engine.model().check_directs(call.actor, &seat)?;
     }
+    if let Some(Far { host, .. }) = call.engine.model().far(&seat) {
+        let error = ErrorKind::Refused.because(format!("the conversation of {} is on {host}", seat.name));
+        return Err(error.hint("`seatmux task reassign` gives a lane another builder"));
+    }
     let agent = seat.agent.clone().ok_or_else(|| ErrorKind::Refused.because(format!("{} has no agent", seat.name)))?;
     Ok((seat, agent))
 }

@@ -31,6 +31,7 @@ pub(super) fn lane_json(model: &Model, task: &Task) -> Value {
         "seat": name(lane.builder),
         "verifier": name(lane.verifier),
         "worktree": lane.base.as_ref().map(|_| &lane.worktree),
+        "host": lane.host,
         "branch": lane.branch,
         "pull_request": lane.proposal.as_ref().and_then(|proposal| proposal.url.as_ref()),
         "round": lane.round,

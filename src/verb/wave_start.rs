@@ -160,7 +160,9 @@ pub(super) async fn start(call: Call) -> Result<Reply> {
         ..draft.charter
     };
     let (mut tasks, copies) = (Vec::new(), copies(&call)?);
+    let mut berths = std::collections::HashMap::new();
     for planned in admitted {
+        let first = tasks.len();
         let PlannedTask { name, contract, agent, model, effort, .. } = planned;
         let wish = Wish { agent: agent.clone(), model: model.clone(), effort: effort.clone() };
         if copies.is_empty() {
@@ -171,6 +173,14 @@ pub(super) async fn start(call: Call) -> Result<Reply> {
             let mut copy = draft.task(&format!("{name}.{number}"), contract.clone(), wish.clone())?;
             copy.lane.copy_of = Some(name.clone());
             tasks.push(copy);
+        }
+        for (task, wanted) in tasks[first..].iter_mut().zip(planned.host.iter().cycle()) {
+            let needs = (wanted, task.contract.route == Route::Full, task.lane.builder_agent.name.clone());
+            if !berths.contains_key(&needs) {
+                let fit = host::for_lane(&call, &draft.charter, task, wanted).await;
+                berths.insert(needs.clone(), fit.map_err(|error| planned.error_at("host", error))?);
+            }
+            task.lane.berths.clone_from(&berths[&needs]);
         }
     }
     begin(&call, draft, tasks, listing).await

@@ -4,6 +4,7 @@ pub mod agents;
 pub mod crew;
 pub mod faults;
 pub mod github;
+pub mod host;
 mod metered;
 pub mod model_server;
 mod model_wire;

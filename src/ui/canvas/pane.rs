@@ -66,6 +66,7 @@ pub fn title(sheet: &mut Sheet, desk: &Desk, mut edge: Rect, seat: &Seat, number
     let line = [
         sheet.span(Tone::Muted, format!(" {number} ")),
         if focused { name.bold() } else { name },
+        sheet.span(Tone::Muted, desk.engine.model().far(seat).map(|far| format!("@{} ", far.host)).unwrap_or_default()),
         sheet.span(Tone::Muted, detail.unwrap_or_default()),
     ];
     sheet.left(edge, Line::from_iter(line));
@@ -97,6 +98,7 @@ pub fn notable(desk: &Desk, seat: &Seat) -> Option<(Tone, String)> {
         (Some(exit), ..) => {
             Some((if exit.is_success() { Tone::Muted } else { Tone::Bad }, headline(&exit.to_string(), 200)))
         }
+        _ if let Some(outage) = &seat.evidence.outage => Some((Tone::Attention, headline(outage, 200))),
         (_, _, 1) => Some((Tone::Attention, "1 message waits".into())),
         (_, _, many @ 2..) => Some((Tone::Attention, format!("{many} messages wait"))),
         _ if let Some(at) = seat.evidence.limit_resets() => {
