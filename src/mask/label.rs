@@ -65,7 +65,7 @@ pub fn find(text: &str, found: &mut Found) {
         let is_tight = label.get(2).is_none_or(|sign| sign.as_str() == "=" && sign.end() == start);
         let is_setting = name.as_str().starts_with('-') || !name.as_str().contains(|c: char| c.is_ascii_lowercase());
         let is_query = text[..name.start()].ends_with(['?', '&']);
-        let is_common = !is_setting && !is_query && CODE_NAMES.contains(&normal(name.as_str()).as_str());
+        let is_common = !is_setting && !is_tight && CODE_NAMES.contains(&normal(name.as_str()).as_str());
         let secret = match value(&text[start..]) {
             Value::Quoted(value) | Value::Bare(value) if is_reference(value) || is_common && is_words(value) => {
                 continue;
@@ -104,11 +104,14 @@ fn is_reference(value: &str) -> bool {
 }
 
 fn is_code(value: &str) -> bool {
-    let is_word = |word: &str| word.eq_ignore_ascii_case(value);
-    let is_expression =
-        || value.contains(['(', ')', '[', '{', '<', '&', '|', '.', ',', ';', ':']) || value.starts_with('=');
+    static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| {
+        let name = r"(?:_*[a-z]+(?:[A-Z][a-z]+|_[a-z]+)*|(?:[A-Z][a-z]+)+|[A-Z][A-Z_]+)[0-9]{0,3}";
+        let (path, inside) = (format!(r"{name}(?:(?:\??\.|::|->){name})*"), r#"[\w"'$&./:<>()\[\]{}=,?|-]*;?"#);
+        regex(&format!(r"^[&*!(\[{{<=|:]*(?:{path})?(?:!?[(\[<{{]{inside}|[)\]}}>|?]*[,;:]?)$"))
+    });
+    let is_name = value.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let is_known = || CODE_WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(value)) || names_a_secret(value);
     value.len() <= LONGEST_EXPRESSION
         && is_words(value)
-        && !value.contains(['#', '@', '%', '^', '~', '+'])
-        && (is_expression() || CODE_WORDS.split(' ').any(is_word) || names_a_secret(value))
+        && if is_name { is_known() } else { EXPRESSION.is_match(value) }
 }

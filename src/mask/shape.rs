@@ -35,10 +35,13 @@ fn prefixed(text: &str, found: &mut Found) {
         let Some(body) = key.get(3) else { continue };
         let first_word = body.as_str().split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
         let is_typed = is_unfinished(&text[body.end()..]);
+        let has_one_case = [char::is_uppercase, char::is_lowercase].iter().any(|case| !body.as_str().contains(case));
         let is_name = is_words(body.as_str())
             && match key.get(2) {
-                Some(_) => !is_typed,
-                None => first_word.len() < SHORTEST_KEY && !(is_typed && first_word.len() == body.len()),
+                Some(_) => !is_typed && (has_one_case || body.len() < SHORTEST_KEY),
+                None => {
+                    has_one_case && first_word.len() < SHORTEST_KEY && !(is_typed && first_word.len() == body.len())
+                }
             };
         if key.get(1).is_some() || !is_name {
             found.push(body.range());
@@ -81,15 +84,17 @@ fn random_runs(text: &str, found: &mut Found) {
 }
 
 fn url_passwords(text: &str, found: &mut Found) {
-    static AFTER_USER: LazyLock<Regex> =
-        LazyLock::new(|| regex(r#"://[\w.%+@-]*:(?:([^\s"'`]+?)@[\w.\[-]*(?:[\s"'`/:,;)]|$)|([^\s"'`/]+))"#));
-    static PORT: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:[0-9]{1,5}(?-u:\b)|[$<{]|(?i:port)(?-u:\b))"));
-    for url in AFTER_USER.captures_iter(text) {
-        // Until its `@` is there, a password looks like a port that is no number.
-        let whole =
-            url.get(1).filter(|password| !(PORT.is_match(password.as_str()) && password.as_str().contains('/')));
-        let password = whole.or(url.get(2).filter(|start| !PORT.is_match(start.as_str())));
-        found.extend(password.map(|password| password.range()));
+    static AFTER_USER: LazyLock<Regex> = LazyLock::new(|| regex(r#"://[\w.%+@-]*:([^\s"'`]+)"#));
+    static PORT: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:(?:[0-9]{1,5}|(?i:port))(?:[/?#]|[^\w@]*$)|[$<{])"));
+    for rest in AFTER_USER.captures_iter(text).filter_map(|url| url.get(1)) {
+        let (start, rest) = (rest.start(), rest.as_str());
+        let host_end = rest.find('@').and_then(|at| Some(at + rest[at..].find('/')?)).unwrap_or(rest.len());
+        match rest[..host_end].rfind('@') {
+            Some(at) if !(PORT.is_match(rest) && rest[..at].contains('/')) => found.push(start..start + at),
+            // Until its `@` is there, a password looks like a port that is no number.
+            _ if !PORT.is_match(rest) => found.push(start..start + rest.len()),
+            _ => {}
+        }
     }
 }
 

@@ -25,6 +25,7 @@ const PLACES: &[&str] = &[
     "PGPASSWORD={} psql",
     "SECRET_KEY_BASE={}",
     "  password: {}",
+    "key={}",
     r#"{"clientSecret": "{}", "n": 1}"#,
     r#"{\"token\":\"{}\"}"#,
     r#"const API_KEY: &str = "{}";"#,
@@ -83,6 +84,13 @@ fn a_key_block_is_masked_by_either_of_its_ends_or_by_neither() {
         let hidden = place.replace('@', &format!("{}\n{}", dots(&line), dots(&last)));
         assert_eq!(Mask::default().hide(&place.replace('@', &format!("{line}\n{last}"))), hidden);
     }
+}
+
+#[test]
+fn what_follows_a_wrapped_key_block_stays_readable() {
+    let [begin, end] = ["BEGIN", "END"].map(|word| format!("-----{word} PRIVATE {}-----", "KEY"));
+    let text = format!("{begin}\n{}\n{end}\n\nNote: a line that fills the screen\nruns on", made_up(40));
+    assert_eq!(Mask::default().find_wrapped(&text, 40).len(), 1);
 }
 
 #[test]

@@ -26,24 +26,25 @@ pub fn runs_on(line: &str, next: &str, width: usize) -> bool {
 impl Mask {
     /// As [`Mask::find`], in the lines of a screen of this width.
     pub fn find_wrapped(&self, text: &str, width: usize) -> Found {
-        let (mut found, lines) = (self.find(text), text.split('\n').collect::<Vec<_>>());
-        // The paragraphs that were broken, made whole; and where each line of them is, there and in `text`.
-        let (mut whole, mut places, mut is_open) = (String::new(), Vec::new(), false);
-        for (index, line) in lines.iter().enumerate() {
-            let joint = lines.get(index + 1).and_then(|next| joint(line, next, width));
-            if std::mem::replace(&mut is_open, joint.is_some()) || is_open {
-                let words = line.trim_matches(is_margin);
-                places.push((whole.len()..whole.len() + words.len(), place_in(text, words).start));
-                whole.extend([words, joint.unwrap_or("\n")]);
+        let (mut found, mut lines) = (self.find(text), text.split('\n').peekable());
+        // A paragraph made whole, and where each line of it is, there and in `text`.
+        let (mut whole, mut places) = (String::new(), Vec::new());
+        while let Some(line) = lines.next() {
+            let (joint, words) = (lines.peek().and_then(|next| joint(line, next, width)), line.trim_matches(is_margin));
+            places.push((whole.len()..whole.len() + words.len(), place_in(text, words).start));
+            whole.extend([words, joint.unwrap_or_default()]);
+            if joint.is_some() {
+                continue;
             }
-        }
-        for secret in self.find(&whole) {
-            let touched = &places[places.partition_point(|(line, _)| line.end <= secret.start)..];
-            for (line, start) in touched.iter().take_while(|(line, _)| line.start < secret.end) {
-                found.push(
-                    start + secret.start.max(line.start) - line.start..start + secret.end.min(line.end) - line.start,
-                );
+            for secret in if places.len() > 1 { self.find(&whole) } else { Found::new() } {
+                let touched = &places[places.partition_point(|(line, _)| line.end <= secret.start)..];
+                for (line, start) in touched.iter().take_while(|(line, _)| line.start < secret.end) {
+                    let [from, to] = [secret.start, secret.end].map(|at| at.clamp(line.start, line.end) - line.start);
+                    found.push(start + from..start + to);
+                }
             }
+            whole.clear();
+            places.clear();
         }
         tidy(text, found)
     }
