@@ -6,7 +6,8 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::Sender;
-use ureq::RequestBuilder;
+use ureq::http::Response;
+use ureq::{Body, RequestBuilder};
 
 use super::{Message, Urgency, accepted};
 use crate::config::notify::NtfyConfig;
@@ -47,23 +48,19 @@ impl Ntfy {
         self.token.as_ref().map(|token| format!("Bearer {token}"))
     }
 
-    fn signed<Body>(&self, request: RequestBuilder<Body>) -> RequestBuilder<Body> {
+    fn signed<Kind>(&self, request: RequestBuilder<Kind>) -> RequestBuilder<Kind> {
         self.bearer().into_iter().fold(request, |request, bearer| request.header("Authorization", bearer))
     }
 
     /// Why the topic must take no replies, found by trying it without the token.
     /// Whoever can write could answer. So could whoever can read, since a button holds the token.
     pub fn flaw(&self) -> Result<Option<Error>> {
-        let is_denied = |reply: ureq::http::Response<_>| match reply.status().as_u16() {
-            401 | 403 => Ok(true),
-            _ => accepted("ntfy", reply).map(|_| false),
-        };
         let read = || http::client().get(self.url() + "/auth").call();
         let write =
             || http::client().post(self.url() + "?title=seatmux&priority=1&cache=no&firebase=no").send("a test");
         let open_to = match () {
-            () if !is_denied(read().cannot(REACH)?)? => "read",
-            () if !is_denied(write().cannot(REACH)?)? => "write to",
+            () if is_allowed(read)? => "read",
+            () if is_allowed(write)? => "write to",
             () => return Ok(None),
         };
         let error = ErrorKind::Refused.because(format!("replies are not read, since anyone can {open_to} the topic"));
@@ -117,6 +114,20 @@ impl Ntfy {
         }
         Ok(())
     }
+}
+
+/// ntfy may take a request for that of the user who calls at the same instant from the same address. So one success
+/// proves nothing.
+fn is_allowed(request: impl Fn() -> Result<Response<Body>, ureq::Error>) -> Result<bool> {
+    for pause in [0, 100, 300].map(Duration::from_millis) {
+        std::thread::sleep(pause);
+        let reply = request().cannot(REACH)?;
+        if matches!(reply.status().as_u16(), 401 | 403) {
+            return Ok(false);
+        }
+        accepted("ntfy", reply)?;
+    }
+    Ok(true)
 }
 
 fn posted(event: Event) -> Option<Posted> {

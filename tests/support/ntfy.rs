@@ -5,6 +5,8 @@ use std::process::Child;
 
 use seatmux::http::client;
 use serde_json::Value;
+use ureq::Body;
+use ureq::http::Response;
 
 use super::{Crew, eventually, finish};
 
@@ -49,8 +51,8 @@ impl Ntfy {
 
     /// All that seatmux has sent, whose text holds `text`.
     pub fn sent(&self, text: &str) -> Vec<Value> {
-        let request = client().get(format!("{}/json?poll=1", self.topic));
-        let reply = request.header("Authorization", format!("Bearer {}", self.token)).call().unwrap();
+        let request = || client().get(format!("{}/json?poll=1", self.topic));
+        let reply = granted(|| request().header("Authorization", format!("Bearer {}", self.token)).call().unwrap());
         let lines = reply.into_body().read_to_string().unwrap();
         let all = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
         all.filter(|sent| sent["title"].is_string() && sent["message"].as_str().unwrap().contains(text)).collect()
@@ -75,7 +77,12 @@ impl Ntfy {
 }
 
 fn post(url: &str, authorization: &str, text: &str) {
-    assert_eq!(client().post(url).header("Authorization", authorization).send(text).unwrap().status(), 200);
+    granted(|| client().post(url).header("Authorization", authorization).send(text).unwrap());
+}
+
+/// ntfy may refuse a user whose request coincides with one that has no token.
+fn granted(request: impl Fn() -> Response<Body>) -> Response<Body> {
+    eventually(|| Some(request()).filter(|reply| reply.status() == 200).ok_or("ntfy refuses"))
 }
 
 impl Drop for Ntfy {
