@@ -11,6 +11,9 @@ mod words;
 mod wrapped;
 
 use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 use regex::Regex;
@@ -22,6 +25,8 @@ pub use self::wrapped::runs_on;
 /// What stands for each character of a secret.
 pub const DOT: char = '•';
 
+const MOST_HARMLESS: usize = 1500;
+
 /// Bytes of a text.
 pub type Found = Vec<Range<usize>>;
 
@@ -29,20 +34,24 @@ pub type Found = Vec<Range<usize>>;
 pub struct Mask {
     known: Known,
     patterns: Vec<Regex>,
+    /// The hashes of lines that hold no secret. A screen shows most of its lines again in the next frame.
+    harmless: RefCell<HashSet<u64>>,
 }
 
 impl Mask {
     /// Beside the secrets that have a shape or a label, it finds these values, and matches of these patterns.
     pub fn new<'a>(values: impl IntoIterator<Item = &'a str>, patterns: Vec<Regex>) -> Mask {
-        Mask { known: Known::new(values), patterns }
+        Mask { known: Known::new(values), patterns, ..Mask::default() }
     }
 
     /// In order and apart. None reaches over the end of a line.
     pub fn find(&self, text: &str) -> Found {
         let mut found = Found::new();
-        self.known.find(text, &mut found);
-        shape::find(text, &mut found);
-        label::find(text, &mut found);
+        for line in text.split('\n').filter(|line| !line.is_empty()) {
+            let start = place_in(text, line).start;
+            found.extend(self.find_in_line(line).into_iter().map(|secret| start + secret.start..start + secret.end));
+        }
+        shape::key_blocks(text, &mut found);
         for captures in self.patterns.iter().flat_map(|pattern| pattern.captures_iter(text)) {
             found.push(captures.get(1).unwrap_or(captures.get_match()).range());
         }
@@ -51,6 +60,21 @@ impl Mask {
         if !tails.is_empty() {
             found.extend(tails);
             found = tidy(text, found);
+        }
+        found
+    }
+
+    fn find_in_line(&self, line: &str) -> Found {
+        let (mut found, mut harmless) = (Found::new(), self.harmless.borrow_mut());
+        let hash = harmless.hasher().hash_one(line);
+        if !harmless.contains(&hash) {
+            self.known.find(line, &mut found);
+            shape::find(line, &mut found);
+            label::find(line, &mut found);
+            if harmless.len() == MOST_HARMLESS {
+                harmless.clear();
+            }
+            harmless.extend(found.is_empty().then_some(hash));
         }
         found
     }

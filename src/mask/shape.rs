@@ -17,9 +17,9 @@ const LOOSE_PREFIXES: &str = r"sk-|xai-|pplx-|(?:hf|npm|ntn|tk|gsk|r8)_|SG\.|hvs
 /// A finished word that is shorter than this is no key.
 const SHORTEST_KEY: usize = 8;
 
+/// Those that lie within one line.
 pub fn find(text: &str, found: &mut Found) {
     prefixed(text, found);
-    key_blocks(text, found);
     random_runs(text, found);
     url_passwords(text, found);
     addresses(text, found);
@@ -50,8 +50,11 @@ fn prefixed(text: &str, found: &mut Found) {
 }
 
 /// A block whose first line is out of sight is known by its last.
-fn key_blocks(text: &str, found: &mut Found) {
+pub fn key_blocks(text: &str, found: &mut Found) {
     static FENCE: LazyLock<Regex> = LazyLock::new(|| regex("-----(BEGIN|END)[A-Z0-9 ]* PRIVATE KEY(?: BLOCK)?-----"));
+    if !text.contains("-----") {
+        return;
+    }
     let is_body = |line: &&str| line.contains(':') || line.split_whitespace().rev().take(2).all(|word| !is_prose(word));
     let fences: Vec<_> = FENCE.captures_iter(text).map(|fence| (fence.get_match(), &fence[1] == "BEGIN")).collect();
     for (index, (fence, begins)) in fences.iter().enumerate() {

@@ -10,12 +10,16 @@ use super::{Found, Mask, place_in, tidy};
 /// A program may leave this many columns at the right, for a box or a scroll bar.
 const SLACK: usize = 8;
 
+fn columns(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.width() }
+}
+
 /// What lies between two lines, if the second may go on with the first: nothing, or the blank at which it was broken.
 fn joint(line: &str, next: &str, width: usize) -> Option<&'static str> {
     let word = next.trim_start_matches(is_margin).split(' ').next().filter(|word| !word.is_empty())?;
-    let used = line.trim_end_matches(is_margin).width().checked_sub(1)? % width.max(1) + 1;
+    let used = columns(line.trim_end_matches(is_margin)).checked_sub(1)? % width.max(1) + 1;
     let room = width.saturating_sub(used + SLACK.min(width / 2));
-    if room == 0 { Some("") } else { (word.width() >= room).then_some(" ") }
+    if room == 0 { Some("") } else { (columns(word) >= room).then_some(" ") }
 }
 
 /// Whether `next` may go on with `line`, on a screen of this width.

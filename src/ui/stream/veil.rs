@@ -76,7 +76,12 @@ impl Veil {
                 && !text[home.end..].starts_with(is_name)
                 && next_secret.is_none_or(|secret| secret.start >= home.end)
         };
-        let homes = self.home.iter().flat_map(|home| text.match_indices(&**home)).map(|(at, home)| at..at + home.len());
+        let homes = self
+            .home
+            .iter()
+            .filter(|home| text.contains(&***home))
+            .flat_map(|home| text.match_indices(&**home))
+            .map(|(at, home)| at..at + home.len());
         let mut found: Vec<_> = homes.filter(is_home).map(|home| (home, Hidden::Home)).collect();
         found.extend(secrets.into_iter().map(|secret| (secret, Hidden::Secret)));
         found.sort_by_key(|(bytes, _)| bytes.start);
