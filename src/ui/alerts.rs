@@ -6,10 +6,13 @@ use super::desk::Desk;
 use crate::model::{Need, Seat, SeatId};
 use crate::notify::{Message, desktop};
 
+/// An item and its kind, or a seat whose turn has ended unseen.
+type Waiting = (u32, Option<Need>);
+
 #[derive(Default)]
 pub struct Alerts {
-    /// The desk's revision, and what was waiting then: items, and as `None` turns that had ended unseen.
-    known: Option<(u64, HashSet<(u32, Option<Need>)>)>,
+    /// The desk's revision, and what was waiting then.
+    known: Option<(u64, HashSet<Waiting>)>,
     sent: u64,
 }
 
