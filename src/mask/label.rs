@@ -56,6 +56,9 @@ pub fn find(text: &str, found: &mut Found) {
         let typed = r":\x20*[&\w'<>]+(?:\x20str)?\x20+=";
         regex(&format!(r#"(?-u)({name})(?:\\?["']\]?)?([\x20\t]*(?:{typed}|:=|=>|[=:]))[\x20\t]*|(--{name})\x20+"#))
     });
+    if !text.contains(['=', ':']) && !text.contains("--") {
+        return;
+    }
     let mut end = 0;
     for label in LABEL.captures_iter(text) {
         let (Some(name), start) = (label.get(1).or(label.get(3)), label.get_match().end()) else { continue };

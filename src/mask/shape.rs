@@ -16,13 +16,21 @@ const PREFIXES: &str = r"sk-(?:ant|proj|svcacct|admin|or)-|[sr]k_(?:live|test)_|
 const LOOSE_PREFIXES: &str = r"sk-|xai-|pplx-|(?:hf|npm|ntn|tk|gsk|r8)_|SG\.|hvs\.|AKIA|ASIA|eyJ";
 /// A finished word that is shorter than this is no key.
 const SHORTEST_KEY: usize = 8;
+const SHORTEST_RUN: usize = 32;
 
 /// Those that lie within one line.
 pub fn find(text: &str, found: &mut Found) {
     prefixed(text, found);
-    random_runs(text, found);
-    url_passwords(text, found);
-    addresses(text, found);
+    // Between two frames a pattern's tables have left the cache, so a glance first is far cheaper.
+    if text.split(' ').any(|word| word.len() >= SHORTEST_RUN) {
+        random_runs(text, found);
+    }
+    if text.contains("://") {
+        url_passwords(text, found);
+    }
+    if text.contains('@') {
+        addresses(text, found);
+    }
 }
 
 fn prefixed(text: &str, found: &mut Found) {
@@ -82,7 +90,7 @@ fn is_prose(word: &str) -> bool {
 
 /// Such as an AWS secret key, which has no prefix, or a line of a key block.
 fn random_runs(text: &str, found: &mut Found) {
-    static RUN: LazyLock<Regex> = LazyLock::new(|| regex("[A-Za-z0-9+/_-]{32,}=*"));
+    static RUN: LazyLock<Regex> = LazyLock::new(|| regex(&format!("[A-Za-z0-9+/_-]{{{SHORTEST_RUN},}}=*")));
     found.extend(RUN.find_iter(text).filter(|run| is_random(run.as_str())).map(|run| run.range()));
 }
 
@@ -104,7 +112,5 @@ fn url_passwords(text: &str, found: &mut Found) {
 fn addresses(text: &str, found: &mut Found) {
     static ADDRESS: LazyLock<Regex> =
         LazyLock::new(|| regex(r"(?-u)[\w.%+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}"));
-    if text.contains('@') {
-        found.extend(ADDRESS.find_iter(text).filter(|it| !it.as_str().starts_with("git@")).map(|it| it.range()));
-    }
+    found.extend(ADDRESS.find_iter(text).filter(|it| !it.as_str().starts_with("git@")).map(|it| it.range()));
 }

@@ -89,7 +89,7 @@ fn a_key_block_is_masked_by_either_of_its_ends_or_by_neither() {
 #[test]
 fn what_follows_a_wrapped_key_block_stays_readable() {
     let [begin, end] = ["BEGIN", "END"].map(|word| format!("-----{word} PRIVATE {}-----", "KEY"));
-    let text = format!("{begin}\n{}\n{end}\n\nNote: a line that fills the screen\nruns on", made_up(40));
+    let text = format!("{begin}\n{}\n{end}\n\nNote: a line that fills the screen\nruns on", made_up(20));
     assert_eq!(Mask::default().find_wrapped(&text, 40).len(), 1);
 }
 

@@ -35,12 +35,15 @@ impl Mask {
         let (mut whole, mut places) = (String::new(), Vec::new());
         while let Some(line) = lines.next() {
             let (joint, words) = (lines.peek().and_then(|next| joint(line, next, width)), line.trim_matches(is_margin));
+            if joint.is_none() && places.is_empty() {
+                continue;
+            }
             places.push((whole.len()..whole.len() + words.len(), place_in(text, words).start));
             whole.extend([words, joint.unwrap_or_default()]);
             if joint.is_some() {
                 continue;
             }
-            for secret in if places.len() > 1 { self.find(&whole) } else { Found::new() } {
+            for secret in self.find(&whole) {
                 let touched = &places[places.partition_point(|(line, _)| line.end <= secret.start)..];
                 for (line, start) in touched.iter().take_while(|(line, _)| line.start < secret.end) {
                     let [from, to] = [secret.start, secret.end].map(|at| at.clamp(line.start, line.end) - line.start);

@@ -17,12 +17,10 @@ use crate::mask::{self, DOT, Found, Mask};
 use crate::term::{Span, Terminal};
 use crate::ui::canvas::Window;
 
-/// A secret may have begun this many lines above those that are drawn, even where nothing suggests it.
-const LEAD: u64 = 2;
-/// How much more is read, above and below, while lines seem to run on.
+/// How much is read around the lines that are drawn: always the one above, and more while lines seem to run on.
 const CONTEXT_BYTES: usize = 8 << 10;
-/// A line of a key block has at least this many characters, and no blank.
-const BLOCK_LINE: usize = 40;
+/// A line in the middle of a secret has at least this many characters, and no blank.
+const BLOCK_LINE: usize = 16;
 
 /// The default hides nothing.
 #[derive(Clone, Default)]
@@ -120,7 +118,7 @@ impl Veil {
         let (mut start, mut room) = (first, CONTEXT_BYTES);
         while let Some(above) = start.checked_sub(1).and_then(|line| terminal.line_text(line))
             && above.len() < room
-            && (first - start < LEAD || texts.front().is_some_and(|next| runs_on(&above, next)))
+            && (start == first || texts.front().is_some_and(|next| runs_on(&above, next)))
         {
             (start, room) = (start - 1, room - above.len() - 1);
             texts.push_front(above);
@@ -134,7 +132,8 @@ impl Veil {
             texts.push_back(below);
         }
         let text = texts.make_contiguous().join("\n");
-        terminal.spans_of(start, &text, self.find(&text, Some(cols)))
+        let found = self.find(&text, Some(cols));
+        if found.is_empty() { Vec::new() } else { terminal.spans_of(start, &text, found) }
     }
 
     fn secrets_in(&self, terminal: &Terminal, span: &Span) -> Vec<Span> {
