@@ -242,7 +242,9 @@ fn kill_at_random(kills: usize, tasks: usize, seed: u64) {
         crew.ok(&["--json", "inbox"]),
         crew.ok(&["ledger"]),
     );
-    assert_eq!(heard.lines().count(), heard.lines().collect::<BTreeSet<_>>().len(), "{heard}");
+    // The blank lines are Enters, which may be repeated.
+    let notes = || heard.lines().filter(|line| !line.is_empty());
+    assert_eq!(notes().count(), notes().collect::<BTreeSet<_>>().len(), "{heard}");
     assert!(!ledger.contains("killed by") && !ledger.contains("keeper stopped"), "{ledger}");
     let missing: Vec<_> = acknowledged.iter().filter(|(_, message)| !heard.contains(message)).collect();
     assert!(
