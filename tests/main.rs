@@ -16,6 +16,7 @@ mod hosts;
 mod inbox;
 mod lanes;
 mod looks;
+mod manual;
 mod mcp;
 mod merging;
 mod messages;

@@ -38,6 +38,8 @@ keys! {
     /// The built-in agent that it is a wrapper or another account of. It starts from that one's keys.
     like: Option<String>,
     vendor: Option<String>,
+/// The version that these keys were tried with.
+tested: Option<String>,
     /// Its name for itself in OSC 7501.
     app: Option<String>,
     command: Vec<String>,

@@ -124,6 +124,10 @@ impl Agent {
         &self.definition.command[0]
     }
 
+    pub fn tested_version(&self) -> Option<&str> {
+        self.definition.tested.as_deref()
+    }
+
     /// Whether it tells us its status, so that its silence means nothing.
     pub fn reports(&self) -> bool {
         self.dialect.is_some()

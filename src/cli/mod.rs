@@ -1,6 +1,9 @@
 //! The command line: it finds the verb, sends it to the server, and prints what comes back.
 
+mod complete;
 mod demo;
+mod doctor;
+mod manual;
 mod mcp;
 mod parse;
 mod plumbing;
@@ -20,6 +23,7 @@ use crate::wire::{Link, Output, Request, Response};
 use crate::{client, server};
 
 pub fn main() -> ExitCode {
+    complete::answer_shell();
     let words: Vec<String> = match std::env::args_os().skip(1).map(|word| word.into_string()).collect() {
         Ok(words) => words,
         Err(word) => return fail(&ErrorKind::Usage.because(format!("the argument {word:?} is not UTF-8")), false),
@@ -38,12 +42,18 @@ pub fn main() -> ExitCode {
 }
 
 fn run(verb: &Verb, mut request: Request) -> Result<u8> {
+    let args = || verb::Args::checked(verb, request.args.clone());
     let output = match (verb.run, verb.name) {
         (Run::Local(Local::Attach), _) => return client::attach(request),
         (Run::Local(Local::Visit), _) => return client::visit(request),
         (Run::Local(Local::Demo), _) => return demo::run(request.json),
         (Run::Local(Local::Mcp), _) => return mcp::serve(),
         (Run::Local(Local::Events), _) => exchange(keeper::connect_or_start()?, &request)?,
+        (Run::Local(Local::Doctor), _) => doctor::examine(&request.origin, &args()?)?.into_output(request.json),
+        (Run::Local(Local::Config), _) => page(settings_page()?, &request),
+        (Run::Local(Local::Completions), _) => page(complete::script(args()?.text("shell"))?, &request),
+        (Run::Local(Local::Man), _) if args()?.flag("markdown") => page(manual::markdown(), &request),
+        (Run::Local(Local::Man), _) => page(manual::man_page(), &request),
         _ if verb.who == Who::Plumbing => return plumbing::run(request),
         (_, "guide") => verb::guide().into_output(request.json),
         (_, "server status" | "server stop") => exchange(running_server()?, &request)?,
@@ -57,6 +67,18 @@ fn run(verb: &Verb, mut request: Request) -> Result<u8> {
         print_line(std::io::stdout(), &output.text);
     }
     Ok(output.status)
+}
+
+fn page(text: String, request: &Request) -> Output {
+    verb::Reply::new(serde_json::json!({ "text": text }), text.trim_end()).into_output(request.json)
+}
+
+fn settings_page() -> Result<String> {
+    Ok(format!(
+        "# Yours go in {}\n{}",
+        Paths::find()?.config_file().display(),
+        include_str!("../../assets/config.toml")
+    ))
 }
 
 fn running_server() -> Result<Link> {

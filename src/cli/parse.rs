@@ -17,10 +17,10 @@ pub fn wants_json(words: &[String]) -> bool {
 }
 
 pub fn parse(words: &[String]) -> Result<(&'static Verb, Request)> {
-    let all = verb::table().filter(|verb| !matches!(verb.run, Run::Screen(_)));
+    let all = verbs();
     let is_named = |verb: &&Verb| verb.name.split(' ').next() == words.first().map(String::as_str);
     // Building every verb's parser would take longer than most verbs do.
-    let root = if all.clone().any(|verb| is_named(&verb)) { command(all.filter(is_named)) } else { command(all) };
+    let root = if all.clone().any(|verb| is_named(&verb)) { command(all.filter(is_named)) } else { whole_command() };
     // tmux's options are its own.
     let is_tmux = words.first().is_some_and(|word| word == "tmux") && words.get(1).is_some_and(|word| word != "--help");
     let words = if is_tmux { &[&words[..1], &["--".into()], &words[1..]].concat() } else { words };
@@ -37,6 +37,14 @@ pub fn parse(words: &[String]) -> Result<(&'static Verb, Request)> {
     }
     args.retain(|_, value| !value.is_null());
     Ok((verb, Request { json: matches.get_flag(JSON), ..Request::new(verb.name, args) }))
+}
+
+fn verbs() -> impl Iterator<Item = &'static Verb> + Clone {
+    verb::table().filter(|verb| !matches!(verb.run, Run::Screen(_)))
+}
+
+pub fn whole_command() -> Command {
+    command(verbs())
 }
 
 fn command(verbs: impl Iterator<Item = &'static Verb>) -> Command {
@@ -71,7 +79,9 @@ fn arg(param: &Param, is_last_positional: bool) -> Arg {
     if param.kind == Kind::Flag {
         return arg.long(param.name).action(ArgAction::SetTrue);
     }
-    let arg = arg.value_name(param.name.to_uppercase()).allow_hyphen_values(param.kind == Kind::LongText);
+    let arg = super::complete::with_candidates(arg, param)
+        .value_name(param.name.to_uppercase())
+        .allow_hyphen_values(param.kind == Kind::LongText);
     match param.shape {
         Shape::Named => arg.long(param.name).action(if param.many { ArgAction::Append } else { ArgAction::Set }),
         Shape::Trailing => arg.num_args(1..).last(true),

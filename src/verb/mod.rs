@@ -140,6 +140,10 @@ pub enum Local {
     Mcp,
     Events,
     Channel,
+    Doctor,
+    Config,
+    Completions,
+    Man,
 }
 
 impl Verb {

@@ -14,6 +14,28 @@ pub const VERBS: &[Verb] = &[
     Verb::new("attach", "Open the canvas; plain `seatmux` does the same", Who::Person, Run::Local(Local::Attach))
         .with(stream::ATTACH),
     Verb::new("demo", "Run a whole wave on a scratch repo, with scripted agents", Who::Person, Run::Local(Local::Demo)),
+    Verb::new(
+        "doctor",
+        "Check the terminal, the config, git, gh, sshd and each agent",
+        Who::Person,
+        Run::Local(Local::Doctor),
+    )
+    .with(&[Param::named("port", Kind::Text, "That of sshd; 22 by default")]),
+    Verb::new(
+        "config",
+        "Print every setting, with its default and its meaning",
+        Who::Person,
+        Run::Local(Local::Config),
+    ),
+    Verb::new(
+        "completions",
+        "Print the script that completes verbs and names in a shell",
+        Who::Person,
+        Run::Local(Local::Completions),
+    )
+    .with(&[Param::positional("shell", Kind::Choice(&["bash", "zsh", "fish"]), "The shell")]),
+    Verb::new("man", "Print the man page; read it with `seatmux man | man -l -`", Who::Person, Run::Local(Local::Man))
+        .with(&[Param::flag("markdown", "As Markdown")]),
     Verb::server("guide", "Print the guide that teaches an agent the verbs", Who::Anyone, |_| {
         Box::pin(async { Ok(guide()) })
     }),
