@@ -27,7 +27,7 @@ fn the_chief_is_briefed_once_then_hears_only_news_and_relays_the_answer() {
     let crew = Crew::new();
     crew.ok(&["task", "add", "Mend checkout"]);
     let chief = crew.json(&["chief"])["pid"].take();
-    hears(&crew, "chief", &crew.ok(&["status"]).split_once("\n\n").unwrap().1.to_owned());
+    hears(&crew, "chief", crew.ok(&["status"]).split_once("\n\n").unwrap().1);
     assert_eq!(crew.json(&["chief"])["pid"], chief);
     let id = asker(&crew, "Round up?");
     assert_eq!(hears(&crew, "chief", &format!("{id} question kid: Round up?")).matches("Mend checkout").count(), 1);
