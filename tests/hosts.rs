@@ -154,6 +154,19 @@ fn a_far_agent_starts_nothing_at_home_and_comes_back_with_its_conversation() {
 }
 
 #[test]
+fn a_message_typed_into_a_link_that_has_gone_silent_arrives_once() {
+    let host = Host::new();
+    let crew = Crew::new().with_meter().with_hosts(&host.config("one", ""));
+    crew.ok(&["spawn", "--name", "a", "--host", "one", "--agent", "metered", "--prompt", "RUN: echo first"]);
+    assert_eq!(crew.printed("a"), "first");
+    host.fall_silent();
+    crew.ok(&["send", "a", "RUN: echo second"]);
+    eventually(|| Some(crew.ok(&["result", "a"])).filter(|reply| reply == "second").ok_or_else(|| crew.seat("a")));
+    assert_eq!(crew.have_run("a", "echo third"), "third");
+    assert_eq!(host.there.file("../messages/a").matches("echo second").count(), 1);
+}
+
+#[test]
 fn only_named_variables_and_files_cross() {
     let (host, look) = (Host::new(), "echo $NAMED $UNNAMED $(cat .env .secret) >> ~/saw");
     let rules = format!("setup = '{look}'");

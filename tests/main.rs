@@ -24,6 +24,7 @@ mod pairing;
 mod palette;
 mod planning;
 mod real_agents;
+mod real_confined;
 mod real_messages;
 mod real_tokens;
 mod review;

@@ -11,7 +11,7 @@ copied() { if [[ -f $1 ]]; then exec {copy}<"$1"; mounts+=(--perms 0600 --file "
 
 # The system, and the programs on PATH.
 readable /usr /etc /bin /sbin /lib /lib32 /lib64 /opt /nix /sys "$(realpath -m /etc/resolv.conf)"
-mounts+=(--dev /dev --proc /proc --tmpfs /tmp --tmpfs "$HOME")
+mounts+=(--dev /dev --proc /proc --tmpfs /tmp --tmpfs "$HOME" --dir "${TMPDIR:-/tmp}")
 IFS=: read -ra folders <<<"$PATH"
 for folder in "${folders[@]}"; do
     [[ $folder == /* && $HOME/ != "${folder%/}"/* && $folder != /usr/* ]] || continue
@@ -77,6 +77,9 @@ case ${SEATMUX_AGENT-} in
         ;;
 esac
 
+# Root without its powers could not start the agent's own sandbox within this one.
+if ((EUID == 0)); then mounts+=(--uid 65534 --gid 65534); fi
+
 # There is no key to sign with, and the packs are not the lane's to tidy.
 export GIT_CONFIG_PARAMETERS="'commit.gpgsign=false' 'gc.auto=0' 'maintenance.auto=false'"
-exec bwrap --unshare-all --share-net --cap-drop ALL --unsetenv TMPDIR "${mounts[@]}" --chdir "$PWD" "$@"
+exec bwrap --unshare-all --share-net --cap-drop ALL "${mounts[@]}" --chdir "$PWD" "$@"

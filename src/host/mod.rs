@@ -15,7 +15,7 @@ use tokio::time::timeout;
 
 pub use self::errand::*;
 use crate::config::HostConfig;
-use crate::model::{Context, Error, ErrorKind, Result, headline};
+use crate::model::{Context, Error, ErrorKind, LONGEST_SILENCE, Result, headline};
 use crate::wire::{Env, VERSION};
 use crate::{log, sandbox};
 
@@ -23,7 +23,7 @@ use crate::{log, sandbox};
 pub const FAR_ARGUMENT: &str = "--far";
 /// The exit status with which it refuses, which none of the usual pipe commands has for itself.
 pub const REFUSED: u8 = 78;
-/// Each side says something this often, so a link that is silent for three times as long is dead.
+/// Each side says something this often, so that silence means an outage.
 pub const HEARTBEAT: Duration = Duration::from_secs(10);
 const LONGEST_LINE: u64 = 64 << 20;
 const LONGEST_COMPLAINT: u64 = 64 << 10;
@@ -74,7 +74,7 @@ impl Backoff {
 pub async fn read_line(reader: &mut BufReader<impl AsyncRead + Unpin>) -> io::Result<Vec<u8>> {
     let mut line = Vec::new();
     let silence = |_| io::Error::new(io::ErrorKind::TimedOut, "it has gone silent");
-    timeout(3 * HEARTBEAT, reader.take(LONGEST_LINE).read_until(b'\n', &mut line)).await.map_err(silence)??;
+    timeout(LONGEST_SILENCE, reader.take(LONGEST_LINE).read_until(b'\n', &mut line)).await.map_err(silence)??;
     line.pop_if(|last| *last == b'\n').ok_or_else(|| io::Error::other("the link closed"))?;
     Ok(line)
 }

@@ -1,6 +1,7 @@
 //! Which machine a seat or a lane is on, and how many more each has room for.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +9,9 @@ use super::*;
 
 /// In place of a host's name, it asks for the one with the most free slots.
 pub const ANY_HOST: &str = "any";
+
+/// A link that has been silent for this long is dead.
+pub const LONGEST_SILENCE: Duration = Duration::from_secs(30);
 
 /// A host that may be chosen.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

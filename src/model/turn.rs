@@ -206,9 +206,13 @@ impl Model {
     }
 
     fn receipt_due(&self, id: SeatId) -> Option<Time> {
-        let reported = self.seats.get(id).filter(|seat| seat.evidence.outage.is_none())?.evidence.reported;
+        let seat = self.seats.get(id).filter(|seat| seat.evidence.outage.is_none())?;
+        // Given up in an outage that nobody has noticed yet, a message would be sent again, and arrive twice.
+        let last_wait = |usual| if self.far(seat).is_some() { usual + LONGEST_SILENCE } else { usual };
+        let reported = seat.evidence.reported;
         match self.first_turn(id)?.progress {
-            Progress::Passed { at } => Some(at.max(reported).plus(FIRST_PROMPT_WAIT)),
+            Progress::Passed { at } => Some(at.max(reported).plus(last_wait(FIRST_PROMPT_WAIT))),
+            Progress::Typed { at, retries: ENTER_RETRIES, .. } => Some(at.max(reported).plus(last_wait(RECEIPT_WAIT))),
             Progress::Typed { at, .. } => Some(at.max(reported).plus(RECEIPT_WAIT)),
             Progress::Queued | Progress::Running | Progress::Doubted => None,
         }

@@ -266,7 +266,7 @@ fn check_spelling(file: &Path, line: &Line, is_in_head: bool) -> Result<()> {
     // "mode" and "alter" are words in their own right.
     let is_slip = |key: &str| {
         strsim::damerau_levenshtein(key, &label) == 1
-            && !["mode", "alter", "models", "routes", "router"].contains(&label.as_str())
+            && !["mode", "alter", "models", "routes", "router", "cost", "post"].contains(&label.as_str())
     };
     match KEYS.iter().find(|(key, spellings)| is_slip(key) && !spellings.contains(&label.as_str())) {
         Some((key, _)) => {

@@ -19,6 +19,9 @@ struct Wire {
     is_cut: bool,
     ends: Vec<TcpStream>,
     bytes: usize,
+    /// The connections made before this number carry nothing, and say nothing of it.
+    first_heard: usize,
+    connections: usize,
 }
 
 impl Host {
@@ -33,10 +36,12 @@ impl Host {
             let mut wire = shared.lock().unwrap();
             if !wire.is_cut {
                 let far = TcpStream::connect(format!("127.0.0.1:{sshd}")).unwrap();
+                let number = wire.connections;
                 for (from, to) in [(&near, &far), (&far, &near)] {
                     let (from, to, wire) = (from.try_clone().unwrap(), to.try_clone().unwrap(), shared.clone());
-                    std::thread::spawn(move || carry(from, to, &wire));
+                    std::thread::spawn(move || carry(from, to, number, &wire));
                 }
+                wire.connections += 1;
                 wire.ends.push(near);
             }
         });
@@ -55,6 +60,12 @@ impl Host {
         wire.ends.drain(..).for_each(|end| _ = end.shutdown(Shutdown::Both));
     }
 
+    /// As when a laptop changes networks.
+    pub fn fall_silent(&self) {
+        let mut wire = self.wire.lock().unwrap();
+        wire.first_heard = wire.connections;
+    }
+
     pub fn mend(&self) {
         self.wire.lock().unwrap().is_cut = false;
     }
@@ -65,16 +76,19 @@ impl Host {
     }
 }
 
-fn carry(mut from: TcpStream, mut to: TcpStream, wire: &Mutex<Wire>) {
+fn carry(mut from: TcpStream, mut to: TcpStream, number: usize, wire: &Mutex<Wire>) {
     let mut bytes = [0; 16 << 10];
+    let is_heard = || number >= wire.lock().unwrap().first_heard;
     _ = to.set_nodelay(true);
     while let Ok(count @ 1..) = from.read(&mut bytes) {
         wire.lock().unwrap().bytes += count;
-        if to.write_all(&bytes[..count]).is_err() {
+        if is_heard() && to.write_all(&bytes[..count]).is_err() {
             break;
         }
     }
-    _ = to.shutdown(Shutdown::Both);
+    if is_heard() {
+        _ = to.shutdown(Shutdown::Both);
+    }
 }
 
 impl Crew {
