@@ -209,6 +209,18 @@ fn blank_and_private_show_nothing() {
 }
 
 #[test]
+fn blanking_the_working_window_blanks_the_audiences_too() {
+    let crew = Crew::new();
+    crew.script("open", "echo welcome; exec cat");
+    let (audience, working) = (stream(&crew, 100, 20), crew.tty(&["attach"], 100, 20));
+    working.wait_for("welcome");
+    working.press("\0H");
+    assert!(!audience.wait_for("Back in a moment").contains("welcome"));
+    working.press("\0H");
+    audience.wait_for("welcome");
+}
+
+#[test]
 fn a_stream_window_sizes_a_workspace_only_while_it_is_alone() {
     let crew = Crew::new();
     crew.script("sh", "exec cat");

@@ -28,6 +28,9 @@ pub fn find(text: &str, found: &mut Found) {
     if text.contains("://") {
         url_passwords(text, found);
     }
+    if ["curl", "mysql", "ookie:", "password"].iter().any(|sign| text.contains(sign)) {
+        programs_passwords(text, found);
+    }
     if text.contains('@') {
         addresses(text, found);
     }
@@ -107,6 +110,18 @@ fn url_passwords(text: &str, found: &mut Found) {
             _ => {}
         }
     }
+}
+
+/// Where curl, mysql, a cookie header, `.netrc` and Maven's settings keep one.
+fn programs_passwords(text: &str, found: &mut Found) {
+    static PLACED: LazyLock<Regex> = LazyLock::new(|| {
+        regex(
+            r#"(?x)(?: \bcurl\b.*?\x20(?:-u|--user)\x20?["']?[^\s:]+: | \bmysql\w*\x20(?:.*?\x20)??-p["']?
+                | \blogin\x20\S+\x20password\x20 | <password> ) ([^\s"'<$][^\s"'<]*)
+            | \b[Cc]ookie:\x20[\w.-]+=([^"'\n]*[^\s"'])"#,
+        )
+    });
+    found.extend(PLACED.captures_iter(text).filter_map(|place| place.get(1).or(place.get(2))).map(|it| it.range()));
 }
 
 fn addresses(text: &str, found: &mut Found) {

@@ -48,7 +48,8 @@ impl Model {
     pub fn retry(&mut self, id: TaskId, advice: Option<&str>) -> Result<()> {
         let task = &self.tasks[id];
         if !matches!(task.stage, Stage::Blocked | Stage::Paused) {
-            return Err(ErrorKind::Refused.because(format!("{} is {}, not blocked or paused", task.name, task.stage)));
+            let error = ErrorKind::Refused.because(format!("{} is {}, not blocked or paused", task.name, task.stage));
+            return Err(error.hint("`task tell` sends its builder a message"));
         }
         let has_failed = matches!(task.checks(), Some(Checks::Failed { .. }));
         match (task.lane.handed_in.clone().filter(|_| advice.is_none() && !has_failed), task.verdict()) {

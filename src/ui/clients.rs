@@ -31,6 +31,8 @@ pub struct Clients {
     pub(super) present: RefCell<Vec<Presence>>,
     pub(super) keyboards: RefCell<HashMap<SeatId, Keyboard>>,
     pub(super) left: RefCell<Left>,
+    /// The owner has blanked a screen, and with it every masked one.
+    pub(super) off_air: Cell<bool>,
     changed: watch::Sender<()>,
 }
 

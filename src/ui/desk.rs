@@ -241,6 +241,7 @@ impl Desk {
     /// Brings the camera in line with the model, and the model's sizes in line with this screen if it sets them.
     pub fn settle(&mut self) {
         self.keep_up();
+        self.spread_blank();
         self.leave_empty_workspace();
         let (id, yields) = (self.id, self.stream.masks());
         let is_due = |sizer: Sizer| if sizer.client == id { sizer.yields != yields } else { sizer.yields && !yields };

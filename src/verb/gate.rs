@@ -181,9 +181,11 @@ async fn merge(call: Call) -> Result<Reply> {
         }));
     };
     let note = ended.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
+    let was_last = call.engine.model().lanes(ended.workspace).all(Task::has_ended);
+    let next = if was_last { "; `wave finish` sums up and offers the next wave" } else { "" };
     Ok(Reply::new(
         json!({ "task": name, "stage": ended.stage, "commit": landed }),
-        format!("merged {name} into {target} as {}{note}", landed.short()),
+        format!("merged {name} into {target} as {}{note}{next}", landed.short()),
     ))
 }
 

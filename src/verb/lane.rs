@@ -12,7 +12,7 @@ const LONGEST_LOG: u64 = 1 << 20;
 
 pub const VERBS: &[Verb] = &[
     Verb::server("task pause", "Stop a lane's seats and free its slot, until it is retried", Who::Leads, |call| {
-        Box::pin(async move { steer(&call, Model::pause) })
+        Box::pin(pause(call))
     })
     .with(&[TASK]),
     Verb::server("task retry", "Let a blocked or paused lane go on", Who::Leads, |call| {
@@ -49,6 +49,15 @@ fn steer(call: &Call, change: impl FnOnce(&mut Model, TaskId) -> Result<()>) -> 
     let model = call.engine.model();
     let task = &model.tasks[id];
     Ok(Reply::new(wave::lane_json(&model, task), format!("{} is {}", task.name, task.stage)))
+}
+
+/// It answers once the seats are gone, so that a retry cannot take their end for that of new ones.
+async fn pause(call: Call) -> Result<Reply> {
+    let task = call.task(call.args.text("task"))?.id;
+    let seats: Vec<_> = call.engine.model().seats_of(task).map(|seat| seat.id).collect();
+    let paused = steer(&call, Model::pause)?;
+    call.engine.ended(&seats).await;
+    Ok(paused)
 }
 
 async fn tell(call: Call) -> Result<Reply> {

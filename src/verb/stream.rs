@@ -33,7 +33,7 @@ pub const ATTACH: &[Param] = RECORD.split_at(1).1;
 
 pub const VERBS: &[Verb] = &[
     action("stream", Action::Flip(Switch::Stream), "Mask secrets on this screen, or stop"),
-    action("blank", Action::Flip(Switch::Blank), "Blank this screen, or bring it back"),
+    action("blank", Action::Flip(Switch::Blank), "Blank this screen and every stream, or bring them back"),
     action("director", Action::Flip(Switch::Director), "Let the camera go to the action, or stop"),
     action("hide-costs", Action::Flip(Switch::HideCosts), "Mask every sum of dollars on this screen, or stop"),
     action("caption", Action::Flip(Switch::NoCaption), "Hide or show a stream's caption and shortcuts"),

@@ -60,6 +60,8 @@ pub const VERBS: &[Verb] = &[
     ]),
 ];
 
+const PLANNERS_FILE: &str = "plan.md";
+
 pub(super) async fn load_plan(call: &Call) -> Result<(Plan, Option<Listing>)> {
     let last = || call.engine.model().last_plan(call.home()?)?.plan.clone();
     let missing = || {
@@ -67,7 +69,9 @@ pub(super) async fn load_plan(call: &Call) -> Result<(Plan, Option<Listing>)> {
             .because("no wave has run here, so name a plan")
             .hint("`seatmux plan \"an idea\"` has one written")
     };
-    let name = call.args.owned("file").or_else(|| Some(last()?.to_string_lossy().into())).ok_or_else(missing)?;
+    let planned = || call.path(PLANNERS_FILE).is_file().then(|| PLANNERS_FILE.into());
+    let name = call.args.owned("file").or_else(|| Some(last()?.to_string_lossy().into()));
+    let name = name.or_else(planned).ok_or_else(missing)?;
     match tracker::source_named(call, &name)? {
         Some(source) => tracker::plan_of(call, source).await.map(|(plan, listing)| (plan, Some(listing))),
         None => Plan::load(&call.path(&name)).map(|plan| (plan, None)),

@@ -29,6 +29,11 @@ impl Field {
         Field { label, help, editor, rows: 1, required: false, takes_any_text: false, options: Vec::new(), chosen: 0 }
     }
 
+    /// Shows what an empty answer will mean, until something is typed.
+    pub fn suggesting(label: &str, suggestion: &str) -> Field {
+        Field { editor: Editor::line(suggestion), ..Field::line(label, "") }
+    }
+
     pub fn page(label: &str, help: &str) -> Field {
         Field { editor: Editor::page(""), rows: 6, ..Field::line(label, help) }
     }

@@ -59,7 +59,7 @@ pub fn caption(sheet: &mut Sheet, desk: &Desk, mut line: Rect) {
 }
 
 pub fn curtain(sheet: &mut Sheet, desk: &Desk, why: &str) {
-    let way_out = if desk.stream.has(Switch::Blank) { "blank" } else { "cycle-workspace next" };
+    let way_out = if desk.is_blank() { "blank" } else { "cycle-workspace next" };
     let lines =
         [sheet.span(Tone::Text, why).bold(), sheet.span(Tone::Muted, desk.key_of(way_out, true).unwrap_or_default())];
     for (words, at) in lines.into_iter().zip([0, 2]) {

@@ -74,10 +74,26 @@ impl Desk {
                 let unmask = |desk: &mut Desk| _ = desk.stream.on.remove(&Switch::Stream);
                 self.open(Form::confirming("stream", "Secrets will show. Leave stream mode?", unmask));
             }
+            Switch::Blank if self.guest.is_none() && self.is_blank() => {
+                self.stream.on.remove(&switch);
+                self.clients.off_air.set(false);
+                self.clients.announce();
+            }
             _ if self.stream.on.remove(&switch) => {}
             _ => _ = self.stream.on.insert(switch),
         }
         Ok(())
+    }
+
+    /// The audience may be watching another window, or over ssh.
+    pub fn spread_blank(&self) {
+        if self.guest.is_none() && self.stream.has(Switch::Blank) && !self.clients.off_air.replace(true) {
+            self.clients.announce();
+        }
+    }
+
+    fn is_blank(&self) -> bool {
+        self.stream.has(Switch::Blank) || self.stream.masks() && self.clients.off_air.get()
     }
 
     pub fn veil(&self) -> Veil {
@@ -100,7 +116,7 @@ impl Desk {
     /// Why this client shows nothing at all.
     pub fn curtain(&self) -> Option<&'static str> {
         let private = || self.hides_workspace(self.workspace).then_some("This workspace is private");
-        self.stream.has(Switch::Blank).then_some("Back in a moment").or_else(private)
+        self.is_blank().then_some("Back in a moment").or_else(private)
     }
 
     pub fn may_run(&self, binding: &str) -> bool {

@@ -138,10 +138,13 @@ impl Desk {
 }
 
 fn prompt_form(title: &str, prompt: Prompt, answer: oneshot::Sender<String>) -> Form {
-    let mut field = Field::line("›", "");
-    field.offer(prompt.choices);
-    field.set(&prompt.default);
+    let mut field = Field::suggesting("›", &prompt.default);
+    if !prompt.choices.is_empty() {
+        field.offer(prompt.choices);
+        field.set(&prompt.default);
+    }
     let intro = format!("{}\n\n{}", prompt.intro, prompt.question);
-    Form::reading(title, intro.trim_start_matches('\n'))
-        .asking(vec![field], |_, values| _ = answer.send(values.concat()))
+    Form::reading(title, intro.trim_start_matches('\n')).asking(vec![field], |_, values| {
+        _ = answer.send(values.into_iter().find(|typed| !typed.is_empty()).unwrap_or(prompt.default))
+    })
 }
