@@ -118,7 +118,7 @@ fn programs_passwords(text: &str, found: &mut Found) {
         regex(
             r#"(?x)(?: \bcurl\b.*?\x20(?:-u|--user)\x20?["']?[^\s:]+: | \bmysql\w*\x20(?:.*?\x20)??-p["']?
                 | \blogin\x20\S+\x20password\x20 | <password> ) ([^\s"'<$][^\s"'<]*)
-            | \b[Cc]ookie:\x20[\w.-]+=([^"'\n]*[^\s"'])"#,
+            | \b[Cc]ookie:\x20[\w.-]+=([^\s"']+(?:\x20[\w.-]+=[^\s"']*)*)"#,
         )
     });
     found.extend(PLACED.captures_iter(text).filter_map(|place| place.get(1).or(place.get(2))).map(|it| it.range()));
