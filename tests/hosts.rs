@@ -249,5 +249,7 @@ fn a_host_that_is_unfit_says_why() {
     assert!(crew.refused(&["wave", "start", "../plan.md"]).contains("plan.md:2: cannot reach gone"));
     let listed = crew.run(&["hosts"]);
     assert_eq!((listed.status, listed.out.matches("ready").count()), (1, 1), "{listed:?}");
+    let examined = crew.run(&["doctor"]).out;
+    assert!(examined.contains("good answers") && examined.contains("cannot reach gone"), "{examined}");
     assert_eq!(crew.json(&["spawn", "--host", "any"])["host"], "good");
 }

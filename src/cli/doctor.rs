@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::agent::Agent;
 use crate::config::{Settings, project};
 use crate::engine::is_installed;
+use crate::host::{Errand, Host};
 use crate::keeper;
 use crate::model::{Context, Error, Result};
 use crate::paths::Paths;
@@ -93,8 +94,11 @@ async fn findings(origin: &Origin, ssh_port: u16) -> Result<Vec<Finding>> {
     // Some take seconds to say their version.
     let agents: Vec<_> =
         settings.agents.iter().map(|it| tokio::task::spawn_local(agent(it.clone(), origin.clone()))).collect();
-    for examined in agents {
-        findings.push(examined.await.cannot("examine an agent")?);
+    let hosts = settings.config.hosts.iter().map(|(name, config)| {
+        tokio::task::spawn_local(host(Host { name: name.clone(), config: config.clone(), env: origin.env.clone() }))
+    });
+    for examined in agents.into_iter().chain(hosts).collect::<Vec<_>>() {
+        findings.push(examined.await.cannot("examine an agent or a host")?);
     }
     Ok(findings)
 }
@@ -150,6 +154,13 @@ fn server() -> Finding {
             "run `seatmux server upgrade`",
         ),
         Err(error) => Finding::broken("server", error),
+    }
+}
+
+async fn host(host: Host) -> Finding {
+    match host.ask(&Errand::Greet { programs: vec!["git".into()], folder: Default::default() }).await {
+        Ok(()) => Finding::good("host", format!("{} answers, with this seatmux and git", host.name)),
+        Err(error) => Finding::broken("host", error),
     }
 }
 

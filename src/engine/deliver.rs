@@ -18,6 +18,9 @@ const PAUSE_BEFORE_ENTER: Duration = Duration::from_millis(150);
 /// How long an agent may take to read what was typed.
 pub(super) const READING_TIME: Duration = Duration::from_millis(1500);
 
+/// So many of a message's first characters fit on one row of any pane.
+const ECHO_LENGTH: usize = 20;
+
 /// What a pane remembers of the input that it was given.
 #[derive(Default)]
 pub struct Deliveries {
@@ -29,6 +32,8 @@ pub struct Deliveries {
     pub(super) touched: Cell<Option<Instant>>,
     /// Where the last turn began on screen, and its message.
     began: RefCell<(Position, String)>,
+    /// How often that message stood on the screen before it was typed.
+    echoes: Cell<usize>,
 }
 
 impl Engine {
@@ -79,6 +84,7 @@ impl Engine {
         let (text, agent) = (signed(&model, seat, &model.turns[turn], &pane), self.agent_of(seat));
         let by_channel = seat.post.has_channel && manner != Manner::Command;
         let needs_pause = agent.as_ref().is_some_and(Agent::needs_pause);
+        pane.deliveries.echoes.set(pane.echoes(seat, &model.turns[turn]));
         drop(model);
         self.slate.borrow_mut().set_untyped(turn, false);
         pane.begin_turn(&text);
@@ -112,6 +118,9 @@ impl Engine {
     /// Only the Enter is ever repeated, so a message cannot go in twice.
     pub(super) fn press_enter(&self, id: SeatId, turn: TurnId) {
         let Some(pane) = self.pane_in_turn(id, turn) else { return };
+        if self.was_taken_unseen(id, turn, &pane) {
+            return self.change(|model| model.seen_taken(id));
+        }
         let is_in_the_way = |seat: &Seat| {
             let has_moved_on = seat.evidence.sight.draft && pane.deliveries.touched.get() > pane.deliveries.typed.get();
             seat.dialog().is_some() || seat.post.has_channel || pane.draft.has_keys() || has_moved_on
@@ -122,6 +131,14 @@ impl Engine {
             self.pulse.stir(id);
             self.change(|model| model.delivered(id, turn));
         }
+    }
+
+    /// A turn can be over between two looks at the screen. Its message then stands above an empty prompt.
+    fn was_taken_unseen(&self, id: SeatId, turn: TurnId, pane: &Pane) -> bool {
+        let model = self.model();
+        let seat = &model.seats[id];
+        pane.echoes(seat, &model.turns[turn]) > pane.deliveries.echoes.get()
+            && self.agent_of(seat).is_some_and(|agent| agent.signs.placeholder(&pane.terminal().screen_text()))
     }
 
     /// The model chose this turn a moment ago. This looks again, at the last instant.
@@ -173,6 +190,14 @@ impl Pane {
         self.deliveries.began.replace((self.cursor_position(), message.into()));
         self.last_output.set(Instant::now());
         self.draft.cut.set(None);
+    }
+
+    /// Counted only where the screen is all that tells of a turn.
+    fn echoes(&self, seat: &Seat, turn: &Turn) -> usize {
+        let is_read = seat.evidence.sight.shown.is_some() && seat.conversation.is_none();
+        let first_line = turn.text.trim().lines().next().filter(|_| is_read);
+        let start = first_line.map(|line| String::from_iter(line.chars().take(ECHO_LENGTH)));
+        start.map_or(0, |start| self.terminal().screen_text().matches(&start).count())
     }
 
     fn cursor_position(&self) -> Position {

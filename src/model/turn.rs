@@ -132,6 +132,11 @@ impl Model {
         self.set_progress(id, Progress::Running);
     }
 
+    /// The screen is the receipt.
+    pub fn seen_taken(&mut self, seat: SeatId) {
+        self.set_progress(seat, Progress::Running);
+    }
+
     pub fn interrupted(&mut self, id: SeatId) {
         let running = self.first_turn(id).filter(|turn| !turn.is_waiting());
         self.record_seat(id, "interrupted", running.map(|turn| turn.text.clone()).unwrap_or_default());

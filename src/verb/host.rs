@@ -22,7 +22,7 @@ pub const VERBS: &[Verb] = &[
 ];
 
 /// Each host in the config, and whether it answers with our version of seatmux and has git.
-pub(super) async fn check_hosts(call: &Call) -> Result<Vec<(Berth, Result<()>)>> {
+async fn check_hosts(call: &Call) -> Result<Vec<(Berth, Result<()>)>> {
     check(call, ANY_HOST, &["git"], Path::new("")).await
 }
 

@@ -16,7 +16,7 @@ pub const VERBS: &[Verb] = &[
     Verb::new("demo", "Run a whole wave on a scratch repo, with scripted agents", Who::Person, Run::Local(Local::Demo)),
     Verb::new(
         "doctor",
-        "Check the terminal, the config, git, gh, sshd and each agent",
+        "Check the terminal, the config, git, gh, sshd, each agent and each host",
         Who::Person,
         Run::Local(Local::Doctor),
     )
