@@ -38,8 +38,8 @@ keys! {
     /// The built-in agent that it is a wrapper or another account of. It starts from that one's keys.
     like: Option<String>,
     vendor: Option<String>,
-/// The version that these keys were tried with.
-tested: Option<String>,
+    /// The version that these keys were tried with.
+    tested: Option<String>,
     /// Its name for itself in OSC 7501.
     app: Option<String>,
     command: Vec<String>,
@@ -73,6 +73,8 @@ tested: Option<String>,
     /// What its title and screen look like while it works, and at rest, if it does not report that.
     working: Option<String>,
     resting: Option<String>,
+    /// What they look like while it reads a resumed conversation, which it begins with its first hook.
+    resuming: Option<String>,
     /// What they look like while a rate limit holds up its turn, with the reset time if there is one.
     limited: Option<String>,
     /// What they look like while a job of its own runs in the background.

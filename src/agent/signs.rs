@@ -12,6 +12,7 @@ pub struct Signs {
     placeholder: Option<Regex>,
     working: Option<Regex>,
     resting: Option<Regex>,
+    resuming: Option<Regex>,
     limited: Option<Regex>,
     background: Option<Regex>,
 }
@@ -32,6 +33,7 @@ impl Signs {
             placeholder: read("placeholder", &definition.placeholder)?,
             working: read("working", &definition.working)?,
             resting: read("resting", &definition.resting)?,
+            resuming: read("resuming", &definition.resuming)?,
             limited: read("limited", &definition.limited)?,
             background: read("background", &definition.background)?,
         })
@@ -54,6 +56,11 @@ impl Signs {
     pub fn shown(&self, view: &str) -> Option<Shown> {
         let working = matches(&self.working, view).then_some(Shown::Working);
         working.or_else(|| matches(&self.resting, view).then_some(Shown::Resting))
+    }
+
+    /// `None` for an agent that shows its prompt only once it has its conversation.
+    pub fn resuming(&self, view: &str) -> Option<bool> {
+        self.resuming.as_ref().map(|pattern| pattern.is_match(view))
     }
 
     pub fn throttle(&self, view: &str) -> Option<Throttle> {

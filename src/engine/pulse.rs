@@ -56,7 +56,8 @@ impl Engine {
                 self.pulse.stalls.borrow_mut().remove(&seat);
                 let Some(pane) = self.pane(seat) else { continue };
                 // Decided first, so that a pane's last look is one taken after it fell quiet.
-                if pane.last_output.get().elapsed() < QUIET || pane.had_key_within(QUIET) {
+                let is_recent = pane.last_output.get().elapsed() < QUIET;
+                if is_recent || pane.had_key_within(QUIET) || pane.lookout.progressed_within(QUIET) {
                     self.pulse.stir(seat);
                 }
                 self.look_at(seat, &pane);

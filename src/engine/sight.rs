@@ -3,7 +3,7 @@
 use std::cell::{Cell, LazyCell};
 use std::time::{Duration, Instant};
 
-use super::{Engine, Pane};
+use super::{Engine, Pane, now};
 use crate::agent::Agent;
 use crate::model::*;
 
@@ -24,6 +24,10 @@ pub struct Lookout {
 impl Lookout {
     pub fn progressed(&self) {
         self.progress.set(Some(Instant::now()));
+    }
+
+    pub fn progressed_within(&self, span: Duration) -> bool {
+        self.progress.get().is_some_and(|progress| progress.elapsed() < span)
     }
 
     /// What the screen shows, but work that no hook has ended goes on until the rest has lasted.
@@ -50,8 +54,7 @@ impl Engine {
         let is_empty = agent.is_some_and(|agent| pane.shows_empty_prompt(agent))
             || signs.is_some_and(|signs| signs.placeholder(&view));
         let dialog = signs.filter(|_| !is_empty).and_then(|signs| signs.dialog(&view));
-        let is_loading =
-            agent.is_some_and(Agent::awaits_channel) && !seat.post.has_channel && !seat.speaks_for_itself();
+        let is_loading = !seat.speaks_for_itself() && agent.is_some_and(|agent| is_loading(seat, agent, &view));
         // A dialog hides the signs of work.
         let seen = signs.filter(|_| dialog.is_none() && !is_loading).and_then(|signs| signs.shown(&view));
         let shown = pane.lookout.settled(seen, evidence);
@@ -75,4 +78,11 @@ impl Engine {
         let last = pane.last_key.get().map_or(last, |key| key.max(last));
         Some(last + self.settings().agents.get(&hired.name).ok()?.stall_after())
     }
+}
+
+/// Its prompt may be on screen, but would not yet treat a message right.
+fn is_loading(seat: &Seat, agent: &Agent, view: &str) -> bool {
+    let has_begun = seat.evidence.first_hook.is_some_and(|hook| now().since(hook) >= SETTLING_TIME);
+    let is_resuming = agent.signs.resuming(view).is_some_and(|is_shown| is_shown || !has_begun);
+    seat.conversation.is_some() && is_resuming || agent.awaits_channel() && !seat.post.has_channel
 }

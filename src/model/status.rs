@@ -84,6 +84,7 @@ pub struct Evidence {
     pub report: Option<Report>,
     /// When the last report came.
     pub reported: Time,
+    pub first_hook: Option<Time>,
     /// Whether the hooks have it in a turn. `None` before the first one.
     pub in_turn: Option<bool>,
     /// What a hook says that the open permission dialog is about.
@@ -242,6 +243,7 @@ impl Model {
             agent.model = agent.model.take().or(hook.model);
         }
         let evidence = &mut seat.evidence;
+        evidence.first_hook.get_or_insert(self.now);
         let ended = (Some(false), None);
         match hook.event {
             HookEvent::Prompted { .. } => (evidence.in_turn, evidence.failure) = (Some(true), None),
