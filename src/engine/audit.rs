@@ -99,16 +99,14 @@ impl Engine {
         self.change(|model| {
             let author =
                 model.seats.get(audit.author).ok_or_else(|| ErrorKind::NotFound.because("the author is gone"))?;
+            let name = model.free_seat_name(author.workspace, &slug(&format!("audit-{}", agent.name)));
+            let agent = Hire { permissions: Permissions::Ask, ..agent };
+            let auditor = NewSeat::hired(agent, Role::Advisor, name, author.workspace, author.cwd.clone());
             model.add_seat(NewSeat {
-                name: Some(model.free_seat_name(author.workspace, &slug(&format!("audit-{}", agent.name)))),
-                workspace: author.workspace,
                 parent: Some(author.id),
-                role: Some(Role::Advisor),
-                program: Program::Agent,
-                agent: Some(Hire { permissions: Permissions::Ask, ..agent }),
-                cwd: author.cwd.clone(),
                 task: author.task,
                 prompt: Some(prompt.into()),
+                ..auditor
             })
         })
     }

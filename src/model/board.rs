@@ -67,9 +67,7 @@ impl Model {
             return Err(ErrorKind::Usage.because(format!("{} has no criterion {stray}", task.name)));
         }
         let moved = if card.ticked == task.card.ticked { task.card.moved } else { self.now };
-        if let Some(task) = self.tasks.edit(id) {
-            (task.contract, task.card) = (contract, Card { moved, ..card });
-        }
+        self.tasks.update(id, |task| (task.contract, task.card) = (contract, Card { moved, ..card }));
         Ok(())
     }
 
@@ -129,7 +127,7 @@ impl Model {
 
     pub fn accept(&mut self, id: TaskId) {
         self.record_task(id, "accepted", "");
-        self.tasks.edit(id).into_iter().for_each(|task| task.card.is_unaccepted = false);
+        self.tasks.update(id, |task| task.card.is_unaccepted = false);
     }
 
     /// It starts as soon as the scheduler lets it.
@@ -143,24 +141,20 @@ impl Model {
         if task.stage != Stage::Backlog {
             return Err(ErrorKind::Refused.because(format!("{} is {}, not in the backlog", task.name, task.stage)));
         }
-        self.tasks.edit(id).into_iter().for_each(|task| task.card.is_wanted = true);
+        self.tasks.update(id, |task| task.card.is_wanted = true);
         Ok(())
     }
 
     pub fn seat_planner(&mut self, id: TaskId, agent: Hire) -> Result<()> {
         let task = &self.tasks[id];
+        let name = self.free_seat_name(task.workspace, &format!("{}-plan", task.seat_stem()));
         let planner = self.add_seat(NewSeat {
-            name: Some(self.free_seat_name(task.workspace, &format!("{}-plan", task.seat_stem()))),
-            workspace: task.workspace,
             parent: self.chief().map(|chief| chief.id),
-            role: Some(Role::Planner),
-            program: Program::Agent,
-            agent: Some(agent),
-            cwd: self.charter(task).repo.clone(),
             task: Some(id),
             prompt: Some(brief::planner(task)),
+            ..NewSeat::hired(agent, Role::Planner, name, task.workspace, self.charter(task).repo.clone())
         })?;
-        self.tasks.edit(id).into_iter().for_each(|task| task.lane.planner = Some(planner));
+        self.tasks.update(id, |task| task.lane.planner = Some(planner));
         self.set_stage(id, Stage::Planning, None);
         Ok(())
     }
@@ -181,7 +175,7 @@ impl Model {
     pub fn give_lane(&mut self, id: TaskId, charter: Charter, lane: Lane) {
         if self.tasks[id].stage == Stage::Backlog {
             let wave = self.add_wave(self.tasks[id].workspace, self.chief().map(|chief| chief.id), charter);
-            self.tasks.edit(id).into_iter().for_each(|task| (task.wave, task.lane) = (wave, lane.clone()));
+            self.tasks.update(id, |task| (task.wave, task.lane) = (wave, lane));
             self.set_stage(id, Stage::Queued, None);
         }
     }

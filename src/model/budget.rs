@@ -179,9 +179,8 @@ impl Model {
     fn hold_and_release(&mut self) {
         let spent: Vec<_> = self.spent_scopes().collect();
         let is_held = |seat: &Seat| seat.agent.is_some() && spent.iter().any(|&scope| self.covers(scope, seat));
-        let is_wrong = |seat: &&Seat| seat.meter.held != is_held(seat);
-        for seat in self.seats.iter().filter(is_wrong).map(|seat| seat.id).collect::<Vec<_>>() {
-            self.seats.edit(seat).into_iter().for_each(|seat| seat.meter.held ^= true);
+        for seat in self.seats.ids(|seat| seat.meter.held != is_held(seat)) {
+            self.seats.update(seat, |seat| seat.meter.held ^= true);
         }
         // The scheduler then looks again.
         let queued = self.tasks.in_play().find(|task| task.stage == Stage::Queued).map(|task| task.id);
@@ -248,9 +247,8 @@ impl Model {
     }
 
     fn record_budget(&mut self, scope: Scope, text: String) {
-        let workspace = self.scope_workspace(scope).map(|id| self.workspaces[id].name.clone()).unwrap_or_default();
         let text = format!("{}: {text}", self.scope_name(scope));
-        self.ledger.push(Entry { at: self.now, kind: "budget".into(), workspace, seat: None, task: None, text });
+        self.record("budget", self.scope_workspace(scope), None, None, text);
     }
 
     /// An item names no seat, so that only a person may answer it.

@@ -43,19 +43,15 @@ impl Model {
 
     pub(super) fn seat_builder(&mut self, id: TaskId, news: &str) {
         let task = &self.tasks[id];
+        let (name, lane) = (self.free_seat_name(task.workspace, &task.seat_stem()), &task.lane);
         let builder = NewSeat {
-            name: Some(self.free_seat_name(task.workspace, &task.seat_stem())),
-            workspace: task.workspace,
             parent: self.waves[task.wave].lead.filter(|&lead| self.seats.get(lead).is_some()),
-            role: Some(Role::Builder),
-            program: Program::Agent,
-            agent: Some(task.lane.builder_agent.clone()),
-            cwd: task.lane.worktree.clone(),
             task: Some(id),
             prompt: Some(self.opening(task, news)),
+            ..NewSeat::hired(lane.builder_agent.clone(), Role::Builder, name, task.workspace, lane.worktree.clone())
         };
         match self.add_seat(builder) {
-            Ok(seat) => self.tasks.edit(id).into_iter().for_each(|task| task.lane.builder = Some(seat)),
+            Ok(seat) => self.tasks.update(id, |task| task.lane.builder = Some(seat)),
             Err(error) => self.block(id, error.message),
         }
     }
@@ -117,7 +113,7 @@ impl Model {
                 let news = format!(
                     "Your process ended ({exit}) before you handed in. Your work so far is in the worktree. Go on."
                 );
-                self.tasks.edit(id).into_iter().for_each(|task| task.lane.was_revived = true);
+                self.tasks.update(id, |task| task.lane.was_revived = true);
                 self.tell_builder(id, news);
             }
             Some(exit) if task.is_with_builder() => {
@@ -140,7 +136,7 @@ impl Model {
         check_message(&report)?;
         self.set_stage(id, Stage::Reported, None);
         self.record_task(id, "report", &report);
-        self.tasks.edit(id).into_iter().for_each(|task| task.lane.report = Some(report.clone()));
+        self.tasks.update(id, |task| task.lane.report = Some(report));
         Ok(())
     }
 

@@ -136,27 +136,30 @@ impl Model {
         }
     }
 
-    pub(super) fn record_seat(&mut self, seat: SeatId, kind: &str, text: impl Into<String>) {
-        let Some(seat) = self.seats.get(seat) else { return };
+    pub(super) fn record(
+        &mut self,
+        kind: &str,
+        workspace: Option<WorkspaceId>,
+        seat: Option<SeatId>,
+        task: Option<TaskId>,
+        text: String,
+    ) {
         self.ledger.push(Entry {
             at: self.now,
             kind: kind.into(),
-            workspace: self.workspaces[seat.workspace].name.clone(),
-            seat: Some(seat.name.clone()),
-            task: seat.task.map(|task| self.tasks[task].name.clone()),
-            text: text.into(),
+            workspace: workspace.map(|workspace| self.workspaces[workspace].name.clone()).unwrap_or_default(),
+            seat: seat.and_then(|seat| self.any_seat(seat)).map(|seat| seat.name.clone()),
+            task: task.map(|task| self.tasks[task].name.clone()),
+            text,
         });
     }
 
-    pub(super) fn record_task(&mut self, task: TaskId, kind: &str, text: impl Into<String>) {
-        let task = &self.tasks[task];
-        self.ledger.push(Entry {
-            at: self.now,
-            kind: kind.into(),
-            workspace: self.workspaces[task.workspace].name.clone(),
-            seat: None,
-            task: Some(task.name.clone()),
-            text: text.into(),
-        });
+    pub(super) fn record_seat(&mut self, id: SeatId, kind: &str, text: impl Into<String>) {
+        let Some(seat) = self.seats.get(id) else { return };
+        self.record(kind, Some(seat.workspace), Some(id), seat.task, text.into());
+    }
+
+    pub(super) fn record_task(&mut self, id: TaskId, kind: &str, text: impl Into<String>) {
+        self.record(kind, Some(self.tasks[id].workspace), None, Some(id), text.into());
     }
 }

@@ -99,9 +99,7 @@ impl Model {
         let is_known =
             |told: &Told| (&told.conversation, told.context, &told.items) == (&conversation, context, &items);
         if !news.is_empty() || !chief.told.as_ref().is_some_and(is_known) {
-            self.seats.edit(id).into_iter().for_each(|chief| {
-                chief.told = Some(Told { conversation: conversation.clone(), context, items: items.clone(), at })
-            });
+            self.seats.update(id, |chief| chief.told = Some(Told { conversation, context, items, at }));
         }
         (!news.is_empty()).then(|| self.queue_turn(id, news)).is_some()
     }

@@ -1,6 +1,6 @@
-//! The tree of seats: how they join, leave and come back, and what they have spent.
+//! How seats join the crew, leave it and come back.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -26,6 +26,14 @@ pub struct NewSeat {
     pub prompt: Option<String>,
 }
 
+impl NewSeat {
+    /// An agent in a role, with no parent, task or prompt.
+    pub fn hired(agent: Hire, role: Role, name: String, workspace: WorkspaceId, cwd: PathBuf) -> Self {
+        let (name, role, agent) = (Some(name), Some(role), Some(agent));
+        Self { name, workspace, parent: None, role, program: Program::Agent, agent, cwd, task: None, prompt: None }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Ending {
     /// As when a terminal closes: what was detached lives on.
@@ -33,59 +41,7 @@ pub enum Ending {
     Everything,
 }
 
-/// One row of the tree.
-#[derive(Debug, Clone, Copy)]
-pub struct Branch<'a> {
-    pub seat: &'a Seat,
-    pub depth: usize,
-    pub is_last_child: bool,
-    /// Its own spend with that of all under it, stopped seats too.
-    pub sum: Option<Spend>,
-}
-
 impl Model {
-    pub fn seats_in(&self, workspace: WorkspaceId) -> impl Iterator<Item = &Seat> {
-        self.seats.iter().filter(move |seat| seat.workspace == workspace)
-    }
-
-    pub fn any_seat(&self, id: SeatId) -> Option<&Seat> {
-        self.seats.get(id).or_else(|| self.former.get(id))
-    }
-
-    /// The seat's parent, that one's parent, and so on.
-    pub fn ancestors<'a>(&'a self, seat: &Seat) -> impl Iterator<Item = &'a Seat> + use<'a> {
-        let parent = |seat: &Seat| self.seats.get(seat.parent?);
-        std::iter::successors(parent(seat), move |seat| parent(seat))
-    }
-
-    /// A workspace's seats, each followed by those under it.
-    pub fn tree(&self, workspace: WorkspaceId) -> Vec<Branch<'_>> {
-        let mut sums: HashMap<SeatId, Spend> = HashMap::new();
-        for (seat, spend) in self.seats.iter().chain(self.former.iter()).filter_map(|seat| Some((seat, seat.spend?))) {
-            std::iter::once(seat).chain(self.ancestors(seat)).for_each(|up| *sums.entry(up.id).or_default() += spend);
-        }
-        let mut children: HashMap<Option<SeatId>, Vec<&Seat>> = HashMap::new();
-        for seat in self.seats_in(workspace) {
-            let parent = self.ancestors(seat).next().filter(|parent| parent.workspace == workspace);
-            children.entry(parent.map(|parent| parent.id)).or_default().push(seat);
-        }
-        let mut under = |parent, depth| {
-            let (seats, sums) = (children.remove(&parent).unwrap_or_default().into_iter().rev(), &sums);
-            seats.enumerate().map(move |(i, seat)| Branch {
-                seat,
-                depth,
-                is_last_child: i == 0,
-                sum: sums.get(&seat.id).copied(),
-            })
-        };
-        let (mut rows, mut pending) = (Vec::new(), under(None, 0).collect::<Vec<_>>());
-        while let Some(branch) = pending.pop() {
-            pending.extend(under(Some(branch.seat.id), branch.depth + 1));
-            rows.push(branch);
-        }
-        rows
-    }
-
     pub fn add_seat(&mut self, new: NewSeat) -> Result<SeatId> {
         let parent = new.parent.and_then(|parent| self.seats.get(parent));
         if self.seats.iter().len() >= MOST_SEATS {
@@ -208,9 +164,8 @@ impl Model {
         let Some(mut seat) = self.seats.remove(id) else { return };
         self.dismiss_advisor(&seat);
         for table in [&mut self.seats, &mut self.former] {
-            for child in table.iter().filter(|child| child.parent == Some(id)).map(|child| child.id).collect::<Vec<_>>()
-            {
-                table.edit(child).into_iter().for_each(|child| child.parent = seat.parent);
+            for child in table.ids(|child| child.parent == Some(id)) {
+                table.update(child, |child| child.parent = seat.parent);
             }
         }
         if let Some(canvas) = self.canvas_mut(seat.workspace) {
@@ -231,18 +186,8 @@ impl Model {
 
     /// Lanes at work are blocked first, so that none seats a replacement.
     pub fn close_all(&mut self) -> Vec<SeatId> {
-        let is_at_work = |task: &&Task| {
-            matches!(
-                task.stage,
-                Stage::Queued
-                    | Stage::Planning
-                    | Stage::Building
-                    | Stage::Checking
-                    | Stage::Reviewing
-                    | Stage::Verifying
-            )
-        };
-        for task in self.tasks.iter().filter(is_at_work).map(|task| task.id).collect::<Vec<_>>() {
+        let is_at_work = |task: &Task| task.stage.is_work() || matches!(task.stage, Stage::Queued | Stage::Reviewing);
+        for task in self.tasks.ids(is_at_work) {
             self.block(task, "the server was stopped".into());
         }
         let seats: Vec<_> = self.seats.iter().map(|seat| seat.id).collect();
@@ -274,14 +219,14 @@ impl Model {
         let Some(seat) = self.seats.get(id).filter(|seat| seat.name != name) else { return Ok(()) };
         self.check_seat_name(Some(seat.workspace), name)?;
         self.record_seat(id, "renamed", name);
-        self.seats.edit(id).into_iter().for_each(|seat| seat.name = name.into());
+        self.seats.update(id, |seat| seat.name = name.into());
         Ok(())
     }
 
     /// A person has looked at the seat.
     pub fn mark_seen(&mut self, id: SeatId) {
         if self.seats.get(id).is_some_and(|seat| seat.unseen) {
-            self.seats.edit(id).into_iter().for_each(|seat| seat.unseen = false);
+            self.seats.update(id, |seat| seat.unseen = false);
         }
     }
 

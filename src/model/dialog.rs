@@ -32,7 +32,7 @@ impl Model {
         }
         let left = if seat.activity() == Status::Idle { 0 } else { requests.saturating_sub(was_open.into()) };
         if was_open || left != requests {
-            self.seats.edit(id).into_iter().for_each(|seat| (seat.post.dialog, seat.post.open_requests) = (None, left));
+            self.seats.update(id, |seat| (seat.post.dialog, seat.post.open_requests) = (None, left));
         }
     }
 
@@ -52,13 +52,13 @@ impl Model {
             Some(known) => Dialog { text, shown, ..*known },
             None => Dialog { id: self.next_id(), text, shown, is_answered: false },
         };
-        self.seats.edit(id).into_iter().for_each(|seat| seat.post.dialog = Some(dialog.clone()));
+        self.seats.update(id, |seat| seat.post.dialog = Some(dialog));
     }
 
     /// It may have been answered out of our sight, by a key or while no server ran.
     pub fn distrust_dialog(&mut self, id: SeatId) {
         if self.seats.get(id).is_some_and(|seat| seat.post.dialog.is_some()) {
-            self.seats.edit(id).into_iter().for_each(|seat| seat.post.dialog = None);
+            self.seats.update(id, |seat| seat.post.dialog = None);
         }
     }
 

@@ -133,11 +133,9 @@ impl Model {
         let why =
             |trouble: &Option<Outage>| trouble.as_ref().map_or("it works again".into(), |outage| outage.why.clone());
         if why(&feed.trouble) != why(&trouble) {
-            let (workspace, text) =
-                (self.workspaces[feed.workspace].name.clone(), format!("{} {}", feed.source, why(&trouble)));
-            self.ledger.push(Entry { at: self.now, kind: "tracker".into(), workspace, seat: None, task: None, text });
+            self.record("tracker", Some(feed.workspace), None, None, format!("{} {}", feed.source, why(&trouble)));
         }
-        self.feeds.edit(id).into_iter().for_each(|feed| feed.trouble = trouble.clone());
+        self.feeds.update(id, |feed| feed.trouble = trouble);
     }
 }
 

@@ -73,7 +73,7 @@ impl Model {
     /// A local project's task has no commit to verify or merge.
     fn done_in_place(&mut self, id: TaskId) {
         let summary = self.hand_in_mut(id).map(|handed_in| handed_in.summary.clone());
-        self.tasks.edit(id).into_iter().for_each(|task| task.lane.report = summary.clone());
+        self.tasks.update(id, |task| task.lane.report = summary);
         self.set_stage(id, Stage::Reported, None);
     }
 
@@ -86,19 +86,15 @@ impl Model {
         let stem = format!("{}-v", task.seat_stem());
         let is_taken =
             |name: &str| self.seats_in(task.workspace).chain(self.seats_of(id)).any(|seat| seat.name == name);
+        let (name, lane) = (free_name(&stem, is_taken), &task.lane);
         let verifier = NewSeat {
-            name: Some(free_name(&stem, is_taken)),
-            workspace: task.workspace,
-            parent: task.lane.builder.filter(|&builder| self.seats.get(builder).is_some()),
-            role: Some(Role::Verifier),
-            program: Program::Agent,
-            agent: Some(task.lane.verifier_agent.clone()),
-            cwd: task.lane.gate.clone(),
+            parent: lane.builder.filter(|&builder| self.seats.get(builder).is_some()),
             task: Some(id),
             prompt: Some(brief::verifier(task, self.charter(task))),
+            ..NewSeat::hired(lane.verifier_agent.clone(), Role::Verifier, name, task.workspace, lane.gate.clone())
         };
         match self.add_seat(verifier) {
-            Ok(seat) => self.tasks.edit(id).into_iter().for_each(|task| task.lane.verifier = Some(seat)),
+            Ok(seat) => self.tasks.update(id, |task| task.lane.verifier = Some(seat)),
             Err(error) => self.block(id, error.message),
         }
     }

@@ -80,13 +80,6 @@ impl Model {
 
     /// Enters what a guest did, or what was done about one.
     pub fn record_guests(&mut self, workspace: WorkspaceId, seat: Option<SeatId>, text: String) {
-        self.ledger.push(Entry {
-            at: self.now,
-            kind: "guest".into(),
-            workspace: self.workspaces[workspace].name.clone(),
-            seat: seat.and_then(|seat| self.any_seat(seat)).map(|seat| seat.name.clone()),
-            task: None,
-            text,
-        });
+        self.record("guest", Some(workspace), seat, None, text);
     }
 }

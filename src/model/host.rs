@@ -55,8 +55,7 @@ impl Model {
     pub fn link_changed(&mut self, id: SeatId, outage: Option<String>) {
         if self.seats.get(id).is_some_and(|seat| seat.evidence.outage != outage) {
             // A message that was on its way has its full time for a receipt again.
-            let now = self.now;
-            self.tie(id, |seat| (seat.evidence.outage, seat.evidence.reported) = (outage, now));
+            self.seats.update(id, |seat| (seat.evidence.outage, seat.evidence.reported) = (outage, self.now));
             self.rearm_turn(id);
         }
     }

@@ -24,9 +24,8 @@ macro_rules! ids {
     )*};
 }
 
-ids!(AlarmId, ItemId, BudgetId, FeedId, PageId, BookmarkId);
-ids!(ProjectId, WorkspaceId, SeatId, TurnId, TaskId, WaveId, QuestionId);
-ids!(GuestId);
+ids!(WorkspaceId, SeatId, TurnId, GuestId, ProjectId, WaveId, TaskId, FeedId);
+ids!(QuestionId, AlarmId, ItemId, BudgetId, PageId, BookmarkId);
 
 /// The full hash of a git commit.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -15,19 +15,6 @@ const ACCEPT: &str = "accept";
 const RETRY: &str = "retry";
 const CANCEL: &str = "cancel";
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Question {
-    pub id: QuestionId,
-    pub seat: Option<SeatId>,
-    pub text: String,
-    pub options: Vec<String>,
-    /// An agent wants to do what its role does not allow. Only a person may answer.
-    pub is_approval: bool,
-    /// Whether the verb that asked still waits. If not, the answer goes to the seat as a message.
-    pub awaited: bool,
-    pub answer: Option<String>,
-}
-
 /// From the most urgent to the least.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Display)]
 #[serde(rename_all = "kebab-case")]
@@ -87,19 +74,6 @@ impl Model {
         items
     }
 
-    fn question_item(&self, question: &Question) -> Item {
-        let seat = question.seat.and_then(|seat| self.seats.get(seat));
-        Item {
-            id: question.id.0,
-            kind: if question.is_approval { Need::Approval } else { Need::Question },
-            workspace: seat.map(|seat| seat.workspace),
-            seat: question.seat,
-            task: seat.and_then(|seat| seat.task),
-            text: question.text.clone(),
-            options: question.options.clone(),
-        }
-    }
-
     fn doubt_item(&self, turn: &Turn) -> Item {
         let options = vec![RESEND.into(), DROP.into()];
         Item { id: turn.id.0, options, ..item_of(&self.seats[turn.seat], Need::Failed, turn.doubt()) }
@@ -127,35 +101,6 @@ impl Model {
             _ => return None,
         };
         Some(item_of(seat, kind, text))
-    }
-
-    pub fn is_asking(&self, seat: SeatId) -> bool {
-        self.questions.iter().any(|question| question.seat == Some(seat) && question.answer.is_none())
-    }
-
-    pub fn ask(&mut self, seat: Option<SeatId>, text: String, options: Vec<String>) -> Result<QuestionId> {
-        check_message(&text)?;
-        let id = self.add_question(seat, text, options, false);
-        self.refer_to_parent(id);
-        Ok(id)
-    }
-
-    pub fn ask_approval(&mut self, seat: SeatId, action: &str) -> QuestionId {
-        self.add_question(Some(seat), format!("wants to {action}"), vec![ALLOW.into(), DENY.into()], true)
-    }
-
-    fn add_question(
-        &mut self,
-        seat: Option<SeatId>,
-        text: String,
-        options: Vec<String>,
-        is_approval: bool,
-    ) -> QuestionId {
-        let id = QuestionId(self.next_id());
-        seat.into_iter().for_each(|seat| self.record_seat(seat, "asked", &text));
-        seat.into_iter().for_each(|seat| self.wake(seat));
-        self.questions.insert(id, Question { id, seat, text, options, is_approval, awaited: true, answer: None });
-        id
     }
 
     pub fn answer(&mut self, id: u32, text: &str, actor: Actor) -> Result<()> {
@@ -209,44 +154,6 @@ impl Model {
                 self.send(SeatId(id), text.into(), actor).map(drop)
             }
             _ => Err(Error::unknown("answer", text, item.options.iter().map(String::as_str))),
-        }
-    }
-
-    fn answer_question(&mut self, id: QuestionId, answer: &str) {
-        let Some(question) = self.questions.edit(id) else { return };
-        question.answer = Some(answer.into());
-        let (seat, awaited) = (question.seat, question.awaited);
-        seat.into_iter().for_each(|seat| self.record_seat(seat, "answered", answer));
-        seat.into_iter().for_each(|seat| self.wake(seat));
-        if !awaited {
-            self.asker_left(id);
-        }
-    }
-
-    /// The verb that asked has its answer.
-    pub fn answer_taken(&mut self, id: QuestionId) {
-        self.questions.remove(id);
-    }
-
-    /// The verb that asked no longer waits, as when an agent's tool call times out.
-    pub fn asker_left(&mut self, id: QuestionId) {
-        let Some(question) = self.questions.edit(id) else { return };
-        question.awaited = false;
-        let agent = question.seat.filter(|&seat| self.seats.get(seat).is_some_and(|seat| seat.agent.is_some()));
-        match (agent.filter(|_| !question.is_approval), &question.answer) {
-            (Some(_), None) => return,
-            (Some(seat), Some(answer)) => {
-                let message = format!("You asked: {}\n\nThe answer: {answer}", question.text);
-                self.queue_turn(seat, message);
-            }
-            (None, _) => {}
-        }
-        self.questions.remove(id);
-    }
-
-    pub(super) fn forget_questions_of(&mut self, seat: SeatId) {
-        for id in self.questions.iter().filter(|q| q.seat == Some(seat)).map(|q| q.id).collect::<Vec<_>>() {
-            self.questions.remove(id);
         }
     }
 }

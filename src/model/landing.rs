@@ -45,7 +45,7 @@ pub enum MergeOutcome {
 
 impl Model {
     pub(super) fn cosigned(&mut self, id: TaskId) {
-        self.tasks.edit(id).into_iter().for_each(|task| task.lane.ready = Some(self.now));
+        self.tasks.update(id, |task| task.lane.ready = Some(self.now));
         if self.tasks[id].contract.route == Route::Verify {
             return self.set_stage(id, Stage::Reported, None);
         }
@@ -195,8 +195,7 @@ impl Model {
                 let note = how.map(String::from).into_iter().chain(lag).reduce(|how, lag| format!("{how}; {lag}"));
                 self.record_task(id, "landed", entry);
                 self.set_stage(id, Stage::Merged, note);
-                let passed_over = self.tasks.iter().filter(|other| other.is_copy_with(&self.tasks[id]));
-                for other in passed_over.map(|other| other.id).collect::<Vec<_>>() {
+                for other in self.tasks.ids(|other| other.is_copy_with(&self.tasks[id])) {
                     _ = self.cancel(other);
                 }
             }

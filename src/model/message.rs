@@ -186,14 +186,14 @@ impl Model {
         check_message(text)?;
         let seat = self.changeable(id, actor)?.seat;
         self.record_seat(seat, "edited", format!("by {}: {}", self.actor_name(actor), headline(text, 120)));
-        self.turns.edit(id).into_iter().for_each(|turn| turn.text = text.into());
+        self.turns.update(id, |turn| turn.text = text.into());
         Ok(())
     }
 
     pub fn withdraw(&mut self, id: TurnId, actor: Actor) -> Result<()> {
         let turn = self.changeable(id, actor)?.clone();
         self.record_seat(turn.seat, "withdrawn", turn.text);
-        self.seats.edit(turn.seat).into_iter().for_each(|seat| seat.queue.retain(|&other| other != id));
+        self.seats.update(turn.seat, |seat| seat.queue.retain(|&other| other != id));
         self.turns.remove(id);
         Ok(())
     }
@@ -213,11 +213,11 @@ impl Model {
 
     /// It may go on talking with those above and below it.
     pub fn person_spoke_to(&mut self, id: SeatId) {
-        let is_counted = |seat: &&Seat| {
+        let is_counted = |seat: &Seat| {
             seat.post.exchanges > 0 && (seat.id == id || self.ancestors(seat).any(|above| above.id == id))
         };
-        for seat in self.seats.iter().filter(is_counted).map(|seat| seat.id).collect::<Vec<_>>() {
-            self.seats.edit(seat).into_iter().for_each(|seat| seat.post.exchanges = 0);
+        for seat in self.seats.ids(is_counted) {
+            self.seats.update(seat, |seat| seat.post.exchanges = 0);
         }
     }
 }

@@ -102,7 +102,7 @@ impl Model {
             (None, Some(parent)) => self.tell_of(parent, id),
             _ => {}
         }
-        self.seats.edit(id).into_iter().for_each(|seat| seat.post.standing = standing);
+        self.seats.update(id, |seat| seat.post.standing = standing);
     }
 
     pub(super) fn lane_moved(&mut self, id: TaskId) {
@@ -187,11 +187,5 @@ impl Model {
             true => "Every lane of the wave has ended. Next: `seatmux wave finish`.".into(),
             false => "The wave is at rest. See `seatmux wave status`.".into(),
         })
-    }
-}
-
-impl Stage {
-    fn is_work(self) -> bool {
-        matches!(self, Self::Planning | Self::Building | Self::Checking | Self::Verifying)
     }
 }

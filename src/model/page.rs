@@ -96,8 +96,7 @@ impl Model {
             return;
         }
         let open: HashMap<u32, Cause> = self.inbox().iter().rev().map(|item| (item.id, self.cause(item))).collect();
-        let gone = self.pages.iter().filter(|page| open.get(&page.item) != Some(&page.cause));
-        gone.map(|page| page.id).collect::<Vec<_>>().into_iter().for_each(|page| _ = self.pages.remove(page));
+        self.pages.retain(|page| open.get(&page.item) == Some(&page.cause));
     }
 
     pub fn item_of_page(&self, page: PageId) -> Option<Item> {
@@ -106,7 +105,7 @@ impl Model {
     }
 
     pub fn page_sent(&mut self, page: PageId, channel: &str) {
-        self.pages.edit(page).into_iter().for_each(|page| page.sent.push(channel.into()));
+        self.pages.update(page, |page| page.sent.push(channel.into()));
     }
 
     /// The second from which to read `topic`. What a topic held before it was first read is no reply.
@@ -122,8 +121,7 @@ impl Model {
 
     /// Nothing that the topic holds now will count.
     pub fn drop_bookmark(&mut self) {
-        let kept = self.bookmarks.iter().next().map(|kept| kept.id);
-        kept.into_iter().for_each(|id| _ = self.bookmarks.remove(id));
+        self.bookmarks.retain(|_| false);
     }
 
     /// Acts on a reply, once however often it is read, and says what to tell the person.
@@ -163,7 +161,7 @@ impl Model {
     fn answer_page(&mut self, page: PageId, text: &str) -> Result<String> {
         let item = self.pages.get(page).filter(|page| !page.answered).ok_or_else(|| closed(page))?.item;
         self.answer(item, text, Actor::Person)?;
-        self.pages.edit(page).into_iter().for_each(|page| page.answered = true);
+        self.pages.update(page, |page| page.answered = true);
         Ok(format!("#{page} is answered"))
     }
 

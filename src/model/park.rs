@@ -22,7 +22,7 @@ impl Model {
             _ if seat.task.is_some_and(|task| is_needed(&self.tasks[task])) => "is needed by its lane".into(),
             Status::Idle | Status::RateLimited if !seat.queue.is_empty() => "has a message waiting".into(),
             Status::Idle | Status::RateLimited => {
-                self.seats.edit(id).into_iter().for_each(|seat| seat.post.is_parking = true);
+                self.seats.update(id, |seat| seat.post.is_parking = true);
                 self.go_on_parking(id);
                 return Ok(());
             }

@@ -85,7 +85,7 @@ impl Model {
     }
 
     pub fn set_policy(&mut self, id: ProjectId, policy: Policy) {
-        self.projects.edit(id).into_iter().for_each(|project| project.policy = policy.clone());
+        self.projects.update(id, |project| project.policy = policy);
     }
 
     /// Its tasks leave the board. No file is touched.
@@ -105,7 +105,7 @@ impl Model {
 
     pub fn trust(&mut self, repo: &Path, trusted: Rules) -> Result<()> {
         let id = self.open_project(repo, None)?;
-        self.projects.edit(id).into_iter().for_each(|project| project.trusted = Some(trusted.clone()));
+        self.projects.update(id, |project| project.trusted = Some(trusted));
         Ok(())
     }
 

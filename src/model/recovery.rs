@@ -49,7 +49,7 @@ impl Model {
         let waiting = seat.queue.split_off(seat.queue.len() - seat.waiting_messages());
         seat.program = Program::Agent;
         self.exited(id, Exit::CutOff);
-        self.seats.edit(id).into_iter().for_each(|seat| seat.queue.clone_from(&waiting));
+        self.seats.update(id, |seat| seat.queue = waiting);
     }
 
     /// What a seat that was cut off must hear for its lane to go on.
@@ -69,7 +69,7 @@ impl Model {
     /// A shell is in another folder now.
     pub fn moved_to(&mut self, id: SeatId, folder: PathBuf) {
         if self.seats.get(id).is_some_and(|seat| seat.cwd != folder) && folder.to_str().is_some() {
-            self.seats.edit(id).into_iter().for_each(|seat| seat.cwd = folder.clone());
+            self.seats.update(id, |seat| seat.cwd = folder);
         }
     }
 

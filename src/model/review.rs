@@ -78,9 +78,7 @@ impl Model {
     }
 
     pub fn edit_proposal(&mut self, id: TaskId, edit: impl FnOnce(&mut Proposal)) {
-        if let Some(task) = self.tasks.edit(id) {
-            edit(task.lane.proposal.get_or_insert_default());
-        }
+        self.tasks.update(id, |task| edit(task.lane.proposal.get_or_insert_default()));
     }
 
     pub(super) fn follow_pull(&mut self, id: TaskId) {
@@ -113,7 +111,7 @@ impl Model {
         let task = &self.tasks[id];
         let is_forges_move = matches!(stage, Stage::Reviewing | Stage::Merging) || task.lane.base.is_none();
         if task.stage == stage && is_forges_move && task.note != note {
-            self.tasks.edit(id).into_iter().for_each(|task| task.note = note.clone());
+            self.tasks.update(id, |task| task.note = note);
         }
     }
 

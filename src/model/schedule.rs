@@ -10,44 +10,6 @@ pub const SLOTS: usize = 5;
 /// Below the ports that Linux and macOS hand out by themselves.
 const PORTS: std::ops::Range<u16> = 21_000..32_000;
 
-/// Whether one file could match a pattern of each. It errs towards yes, which only costs waiting.
-pub fn paths_overlap(ours: &[String], theirs: &[String]) -> bool {
-    ours.iter().any(|our| theirs.iter().any(|their| patterns_overlap(our, their)))
-}
-
-fn patterns_overlap(a: &str, b: &str) -> bool {
-    let parts = |pattern| str::split(pattern, '/').filter(|part| !matches!(*part, "" | "."));
-    // When one runs out it names a folder, which holds all that the other names.
-    for (a, b) in parts(a).zip(parts(b)) {
-        // A brace may hide a slash, so nothing after it can be lined up.
-        if [a, b].iter().any(|part| part.contains("**") || part.contains('{') && !part.contains('}')) {
-            return true;
-        }
-        if !parts_overlap(a, b) {
-            return false;
-        }
-    }
-    true
-}
-
-/// Compares two file names by their fixed starts and ends.
-fn parts_overlap(a: &str, b: &str) -> bool {
-    fn fixed_ends(part: &str) -> Option<(&str, &str)> {
-        let is_wild = |c| "*?[]{}".contains(c);
-        Some((part.split_once(is_wild)?.0, part.rsplit_once(is_wild)?.1))
-    }
-    match (fixed_ends(a), fixed_ends(b), a, b) {
-        (Some((a_start, a_end)), Some((b_start, b_end)), ..) => {
-            (a_start.starts_with(b_start) || b_start.starts_with(a_start))
-                && (a_end.ends_with(b_end) || b_end.ends_with(a_end))
-        }
-        (Some((start, end)), None, _, name) | (None, Some((start, end)), name, _) => {
-            name.starts_with(start) && name.ends_with(end)
-        }
-        (None, None, ..) => a == b,
-    }
-}
-
 impl Stage {
     fn waits_for_a_person(self) -> bool {
         matches!(self, Self::Cosigned | Self::Blocked | Self::AwaitingApproval)
@@ -70,7 +32,7 @@ impl Model {
         }
         while let Some((id, berth)) = self.startable_on_a_host() {
             let settle = |task: &mut Task| (task.lane.host, task.lane.berths) = (Some(berth.host.clone()), vec![berth]);
-            self.tasks.edit(id).map(settle);
+            self.tasks.update(id, settle);
             if self.tasks[id].lane.base.is_some() {
                 self.go_on(id);
             } else {
@@ -112,7 +74,7 @@ impl Model {
     pub(super) fn open_lane(&mut self, id: TaskId) {
         let taken: HashSet<u16> = self.open_lanes().filter(|task| task.id != id).map(|task| task.lane.port).collect();
         let port = PORTS.step_by(2 * usize::from(PORTS_EACH)).find(|port| !taken.contains(port)).unwrap_or(PORTS.start);
-        self.tasks.edit(id).into_iter().for_each(|task| (task.lane.port, task.lane.began) = (port, self.now));
+        self.tasks.update(id, |task| (task.lane.port, task.lane.began) = (port, self.now));
         self.set_stage(id, self.tasks[id].work_stage(), None);
     }
 
@@ -214,34 +176,6 @@ impl Model {
                 }
                 _ => None,
             });
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::patterns_overlap;
-
-    #[test]
-    fn patterns_that_can_match_one_file_overlap() {
-        for (a, b) in [
-            ("src/cart/**", "src/cart/mod.rs"),
-            ("src", "./src/a.rs"),
-            ("src/*.rs", "src/a*"),
-            ("**/*.rs", "tests/a.rs"),
-            ("{src/a,lib/b}.rs", "lib/b.rs"),
-            ("src/{a,b}.rs", "src/b.rs"),
-        ] {
-            assert!(patterns_overlap(a, b) && patterns_overlap(b, a), "{a} {b}");
-        }
-    }
-
-    #[test]
-    fn patterns_that_cannot_do_not() {
-        for (a, b) in
-            [("src/cart/**", "src/carts/**"), ("src/*.rs", "src/*.md"), ("a.rs", "b.rs"), ("src/*/a", "src/x/b")]
-        {
-            assert!(!patterns_overlap(a, b) && !patterns_overlap(b, a), "{a} {b}");
         }
     }
 }

@@ -15,7 +15,7 @@ impl Model {
     pub fn cancel(&mut self, id: TaskId) -> Result<()> {
         self.check_can_be(id, "cancelled")?;
         self.set_stage(id, Stage::Cancelled, None);
-        self.tasks.edit(id).into_iter().for_each(|task| task.archived = !task.has_lane());
+        self.tasks.update(id, |task| task.archived = !task.has_lane());
         self.dismiss_seats(id);
         Ok(())
     }
@@ -35,11 +35,11 @@ impl Model {
         if let Some((seat, role)) = adopted.and_then(|(seat, role)| Some((self.seats.edit(seat)?, role))) {
             (seat.task, seat.role) = (None, if seat.agent.is_some() { role } else { Role::Shell });
         }
-        let is_ours = |seat: &&Seat| {
+        let is_ours = |seat: &Seat| {
             seat.task == Some(id)
                 && !(task.lane.is_borrowed && seat.started < task.lane.began || seat.program == Program::Shell)
         };
-        for seat in self.seats.iter().filter(is_ours).map(|seat| seat.id).collect::<Vec<_>>() {
+        for seat in self.seats.ids(is_ours) {
             self.close(seat, Ending::Everything);
         }
     }
@@ -59,7 +59,7 @@ impl Model {
             (last, verdict) => {
                 let is_unjudged = last.is_some() && matches!(verdict, None | Some(Verdict::NotVerified));
                 let news = (!is_unjudged).then(|| brief::another_go(task, advice));
-                self.tasks.edit(id).into_iter().for_each(|task| task.lane.on_resuming = news.clone());
+                self.tasks.update(id, |task| task.lane.on_resuming = news);
                 self.set_stage(id, Stage::Queued, None);
             }
         }
@@ -124,14 +124,11 @@ impl Model {
         work: Option<(Commit, DiffSize)>,
     ) -> Result<()> {
         self.open_lane(id);
-        self.tasks
-            .edit(id)
-            .into_iter()
-            .for_each(|task| (task.lane.base, task.lane.builder) = (Some(base.clone()), builder));
+        self.tasks.update(id, |task| (task.lane.base, task.lane.builder) = (Some(base), builder));
         if let Some(seat) = builder.and_then(|builder| self.seats.edit(builder)) {
             seat.task = Some(id);
             let role = std::mem::replace(&mut seat.role, Role::Builder);
-            self.tasks.edit(id).into_iter().for_each(|task| task.lane.borrowed_role = Some(role));
+            self.tasks.update(id, |task| task.lane.borrowed_role = Some(role));
         }
         match work {
             Some((commit, diff)) => self.hand_in(id, commit, self.tasks[id].contract.title.clone(), diff)?,

@@ -152,7 +152,7 @@ impl Model {
             self.follow_ticks(id, &Marks::default(), &new.marks);
         }
         let has_other_flaw = new.flaw != old.flaw;
-        self.links.edit(id).into_iter().for_each(|link| (link.seen, link.feed) = (new.clone(), feed));
+        self.links.update(id, |link| (link.seen, link.feed) = (new, feed));
         if has_other_flaw && !self.tasks[id].has_lane() && !self.tasks[id].has_ended() {
             self.follow_status(id);
         }
@@ -187,7 +187,7 @@ impl Model {
     /// A lane carries on, since a file goes missing whenever another branch is checked out.
     fn lose_ticket(&mut self, id: TaskId) {
         if !self.links[id].is_gone {
-            self.links.edit(id).into_iter().for_each(|link| link.is_gone = true);
+            self.links.update(id, |link| link.is_gone = true);
             self.record_task(id, "tracker", "its ticket is gone");
             _ = (!self.tasks[id].has_lane()).then(|| self.cancel(id));
         }
@@ -209,10 +209,7 @@ impl Model {
         };
         let ticked: Vec<_> = contract.criteria.iter().zip(1..).filter(is_ticked).map(|(_, number)| number).collect();
         if ticked != card.ticked {
-            self.tasks
-                .edit(id)
-                .into_iter()
-                .for_each(|task| (task.card.ticked, task.card.moved) = (ticked.clone(), self.now));
+            self.tasks.update(id, |task| (task.card.ticked, task.card.moved) = (ticked, self.now));
         }
     }
 
@@ -235,65 +232,12 @@ impl Model {
             InProgress | Blocked => self.set_aside(id, Some(format!("it is {status} in the tracker"))),
         };
         let told = self.tasks[id].ticket_status();
-        self.links.edit(id).into_iter().for_each(|link| (link.told, link.sending) = (told, None));
+        self.links.update(id, |link| (link.told, link.sending) = (told, None));
     }
 
     fn set_aside(&mut self, id: TaskId, why: Option<String>) -> Result<()> {
-        self.tasks.edit(id).into_iter().for_each(|task| task.archived = false);
+        self.tasks.update(id, |task| task.archived = false);
         self.set_stage(id, Stage::Paused, why);
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const MINUTE: i64 = 60_000;
-
-    fn ticket(text: &str) -> Ticket {
-        let contract = Contract { text: text.into(), ..Contract::default() };
-        Ticket { name: "cart".into(), contract, is_strangers: true, ..Ticket::default() }
-    }
-
-    fn board() -> (Model, FeedId, TaskId) {
-        let mut model = Model::default();
-        model.step(Time(0), |model| model.open_project("/shop".as_ref(), None)).0.unwrap();
-        let feed = model.feeds.iter().next().unwrap().id;
-        model.step(Time(0), |model| model.tickets_read(feed, vec![ticket("Mend it.")]));
-        let task = model.task_named("cart", None).unwrap().id;
-        (model, feed, task)
-    }
-
-    #[test]
-    fn a_strangers_new_words_need_a_new_acceptance() {
-        let (mut model, feed, task) = board();
-        model.accept(task);
-        model.tickets_read(feed, vec![Ticket { priority: Priority(1), ..ticket("Mend it.") }]);
-        assert!(!model.tasks[task].card.is_unaccepted);
-        assert!(model.why_held(&model.feeds[feed])(&ticket("Break it."), false).is_some());
-        model.tickets_read(feed, vec![ticket("Break it.")]);
-        assert!(model.tasks[task].card.is_unaccepted);
-    }
-
-    #[test]
-    fn a_task_with_news_each_minute_gets_a_comment_each_half_hour_and_a_quiet_one_none() {
-        let (mut model, feed, task) = board();
-        model.not_started(task, ErrorKind::Failed.because("stuck"));
-        let mut posted = Vec::new();
-        for minute in 1..200 {
-            model.step(Time(minute * MINUTE), |model| {
-                if minute <= 50 {
-                    model.comment(task, "cart".into(), format!("`@all` step {minute}")).unwrap();
-                }
-                model.draft_comments(feed, str::to_uppercase);
-                if let Some(comment) = model.links[task].comment.clone() {
-                    posted.push((minute, comment.text.clone()));
-                    model.written(task, &Write::Comment(comment), TicketStatus::Blocked);
-                }
-            });
-        }
-        let comment = |step| format!("blocked: `STUCK`. Last word: `'@ALL' STEP {step}`");
-        assert_eq!(posted, [(1, comment(1)), (31, comment(31)), (61, comment(50))]);
     }
 }

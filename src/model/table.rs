@@ -45,6 +45,20 @@ impl<Id: Copy + Ord, T> Table<Id, T> {
         Some(row)
     }
 
+    /// Changes the row, if it is there.
+    pub(super) fn update(&mut self, id: Id, change: impl FnOnce(&mut T)) {
+        self.edit(id).map(change);
+    }
+
+    /// The ids of the rows that `is_wanted` picks, for a loop that changes them.
+    pub(super) fn ids(&self, is_wanted: impl Fn(&T) -> bool) -> Vec<Id> {
+        self.rows.iter().filter(|(_, row)| is_wanted(row)).map(|(id, _)| *id).collect()
+    }
+
+    pub(super) fn retain(&mut self, is_kept: impl Fn(&T) -> bool) {
+        self.ids(|row| !is_kept(row)).into_iter().for_each(|id| drop(self.remove(id)));
+    }
+
     pub(super) fn insert(&mut self, id: Id, row: T) {
         self.rows.insert(id, row);
         self.edit(id);

@@ -216,6 +216,11 @@ pub enum Verdict {
 }
 
 impl Stage {
+    /// A seat or a check of ours is at it.
+    pub(super) fn is_work(self) -> bool {
+        matches!(self, Self::Planning | Self::Building | Self::Checking | Self::Verifying)
+    }
+
     /// What comes after the task may start.
     pub fn is_success(self) -> bool {
         matches!(self, Self::Merged | Self::Reported)

@@ -61,7 +61,7 @@ impl Seat {
 
 impl Model {
     pub fn tie(&mut self, id: SeatId, edit: impl FnOnce(&mut Seat)) {
-        self.seats.edit(id).map(edit);
+        self.seats.update(id, edit);
     }
 
     pub fn advisor_of(&self, asker: Option<SeatId>, workspace: WorkspaceId) -> Option<&Seat> {
@@ -92,18 +92,18 @@ impl Model {
         self.record_seat(id, "transferred", self.seats[heir].name.clone());
         let (waiting, begun): (Vec<TurnId>, Vec<_>) =
             old.queue.iter().partition(|&&turn| self.turns[turn].progress == Progress::Queued);
-        waiting.iter().for_each(|&turn| self.turns.edit(turn).into_iter().for_each(|turn| turn.seat = heir));
+        waiting.iter().for_each(|&turn| self.turns.update(turn, |turn| turn.seat = heir));
         self.tie(heir, |seat| {
             (seat.briefed, seat.queue) = (old.briefed, [seat.queue[0]].into_iter().chain(waiting).collect())
         });
         // Under its heir, what it spent stays in the subtree and in the budget.
         self.tie(id, |seat| (seat.parent, seat.queue) = (Some(heir), begun.into()));
         self.canvas_mut(old.workspace).into_iter().for_each(|canvas| canvas.apply(&[Edit::Swap(id, heir)]));
-        for wave in self.waves.iter().filter(|wave| wave.lead == Some(id)).map(|wave| wave.id).collect::<Vec<_>>() {
-            self.waves.edit(wave).into_iter().for_each(|wave| wave.lead = Some(heir));
+        for wave in self.waves.ids(|wave| wave.lead == Some(id)) {
+            self.waves.update(wave, |wave| wave.lead = Some(heir));
         }
         if let Some(budget) = self.budget_of(Scope::Seat(id)).map(|budget| budget.id) {
-            self.budgets.edit(budget).into_iter().for_each(|budget| budget.scope = Scope::Seat(heir));
+            self.budgets.update(budget, |budget| budget.scope = Scope::Seat(heir));
         }
         self.close(id, Ending::Everything);
         self.tie(heir, |seat| seat.name = old.name);

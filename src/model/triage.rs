@@ -89,19 +89,12 @@ impl Model {
         let is_silent =
             |seat: &Seat| seat.is_done() && (seat.post.news.is_empty() || seat.exit.is_some() && !seat.is_parked());
         if self.holds.iter().len() > 0 && self.seats.get(parent).is_none_or(is_silent) {
-            self.release(|hold| hold.parent == Some(parent));
+            self.holds.retain(|hold| hold.parent != Some(parent));
         }
     }
 
     pub(super) fn release_held_items(&mut self) {
-        let now = self.now;
-        self.release(|hold| hold.until <= now);
+        self.holds.retain(|hold| hold.until > self.now);
         self.holds.iter().map(|hold| hold.until).min().into_iter().for_each(|next| self.patrol_at(next));
-    }
-
-    fn release(&mut self, is_over: impl Fn(&Hold) -> bool) {
-        for item in self.holds.iter().filter(|hold| is_over(hold)).map(|hold| hold.item).collect::<Vec<_>>() {
-            self.holds.remove(item);
-        }
     }
 }

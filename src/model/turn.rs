@@ -128,7 +128,7 @@ impl Model {
             return self.set_progress(id, Progress::Typed { at, retries, is_entered: true });
         }
         // There will be no receipt.
-        self.seats.edit(id).into_iter().for_each(|seat| seat.evidence.sight.busy |= !seat.speaks_for_itself());
+        self.seats.update(id, |seat| seat.evidence.sight.busy |= !seat.speaks_for_itself());
         self.set_progress(id, Progress::Running);
     }
 
@@ -144,13 +144,13 @@ impl Model {
     }
 
     pub fn set_channel(&mut self, id: SeatId, is_open: bool) {
-        self.seats.edit(id).into_iter().for_each(|seat| seat.post.has_channel = is_open);
+        self.seats.update(id, |seat| seat.post.has_channel = is_open);
     }
 
     /// What a hook means for the seat's messages.
     pub(super) fn heard(&mut self, id: SeatId, event: &HookEvent) {
         match event {
-            HookEvent::Asked { .. } => self.seats.edit(id).into_iter().for_each(|seat| seat.post.open_requests += 1),
+            HookEvent::Asked { .. } => self.seats.update(id, |seat| seat.post.open_requests += 1),
             HookEvent::Prompted { text } => {
                 let is_meant = |turn: &&Turn| turn.is_repeated_in(text);
                 if self.first_turn(id).filter(|turn| turn.awaits_receipt()).filter(is_meant).is_some() {
@@ -201,7 +201,7 @@ impl Model {
             }
             Progress::Passed { .. } | Progress::Typed { .. } if is_overdue => self.give_up_on_receipt(id),
             Progress::Running if activity == Status::Idle || is_bare && seat.program != Program::Shell => {
-                self.seats.edit(id).into_iter().for_each(|seat| seat.unseen |= seat.agent.is_some());
+                self.seats.update(id, |seat| seat.unseen |= seat.agent.is_some());
                 self.end_turn(id);
             }
             // The message that steers it carries the turn on.
@@ -267,7 +267,7 @@ impl Model {
         let (reason, text) = (turn.doubt(), turn.text.clone());
         self.record_seat(id, "unconfirmed", text);
         let failure = Some(Failure { reason, rate_limited: false });
-        self.seats.edit(id).into_iter().for_each(|seat| seat.evidence.failure.clone_from(&failure));
+        self.seats.update(id, |seat| seat.evidence.failure = failure);
     }
 
     pub(super) fn doubted(&self, seat: SeatId) -> impl Iterator<Item = &Turn> {
@@ -283,7 +283,7 @@ impl Model {
             self.enqueue(turn.seat, turn.text.clone(), turn.from, manner);
         }
         self.turns.remove(id);
-        self.seats.edit(turn.seat).into_iter().for_each(|seat| {
+        self.seats.update(turn.seat, |seat| {
             seat.evidence.failure.take_if(|failure| failure.reason == turn.doubt());
         });
         Ok(())
@@ -291,9 +291,7 @@ impl Model {
 
     /// The program that they were meant for is gone. The ledger keeps each that it never took.
     pub(super) fn drop_turns(&mut self, id: SeatId) {
-        for doubted in self.doubted(id).map(|turn| turn.id).collect::<Vec<_>>() {
-            self.turns.remove(doubted);
-        }
+        self.turns.retain(|turn| turn.seat != id || turn.progress != Progress::Doubted);
         while let Some(turn) = self.leave_queue(id).and_then(|turn| self.turns.remove(turn)) {
             match turn.progress {
                 Progress::Queued => self.record_seat(id, "undelivered", turn.text),
@@ -301,7 +299,7 @@ impl Model {
                 _ => {}
             }
         }
-        self.seats.edit(id).into_iter().for_each(|seat| {
+        self.seats.update(id, |seat| {
             seat.post = Post { standing: seat.post.standing, ..Post::default() };
         });
     }

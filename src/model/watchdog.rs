@@ -213,7 +213,7 @@ impl Model {
     }
 
     pub(super) fn dismiss_alarm(&mut self, id: AlarmId) {
-        self.alarms.edit(id).into_iter().for_each(|alarm| alarm.step = Step::Dismissed);
+        self.alarms.update(id, |alarm| alarm.step = Step::Dismissed);
     }
 
     fn follow(&mut self, subject: Subject, worry: Option<(Worry, String, Time)>) {
@@ -254,7 +254,7 @@ impl Model {
             return;
         }
         if alarm.calm_since.is_none() {
-            self.alarms.edit(alarm.id).into_iter().for_each(|alarm| alarm.calm_since = Some(self.now));
+            self.alarms.update(alarm.id, |alarm| alarm.calm_since = Some(self.now));
         }
         self.patrol_at(forgotten);
     }

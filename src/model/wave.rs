@@ -1,10 +1,8 @@
 //! Waves: the tasks that one `wave start` lets in, and the project's rules as they stood then.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantNames};
 
 use super::*;
 
@@ -37,82 +35,6 @@ pub struct Charter {
     pub is_from_board: bool,
     /// See [`Policy::is_local`].
     pub is_local: bool,
-}
-
-/// A project's `.seatmux/project.toml`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Rules {
-    pub setup: Option<String>,
-    pub checks: Vec<String>,
-    /// How many minutes `setup` or one check may take.
-    pub check_minutes: u32,
-    /// The command in which all that a lane runs is wrapped.
-    pub sandbox: Vec<String>,
-    pub builder: Option<String>,
-    pub verifier: Option<String>,
-    pub target: Option<String>,
-    /// Where its tasks come from. Without it, from its Markdown files.
-    pub tracker: Option<TicketSource>,
-    pub merge: Merger,
-    pub method: Method,
-    pub permissions: Permissions,
-    pub on_fail: OnFail,
-    pub max_rounds: u32,
-    /// Nothing is pushed without one.
-    pub forge: Option<Forge>,
-    pub github: GitHubRules,
-    pub prompts: BTreeMap<Role, String>,
-}
-
-impl Default for Rules {
-    fn default() -> Self {
-        Self {
-            setup: None,
-            checks: Vec::new(),
-            check_minutes: 30,
-            sandbox: Vec::new(),
-            builder: None,
-            verifier: None,
-            target: None,
-            tracker: None,
-            merge: Merger::Person,
-            method: Method::Merge,
-            permissions: Permissions::Ask,
-            on_fail: OnFail::Builder,
-            max_rounds: 5,
-            forge: None,
-            github: GitHubRules::default(),
-            prompts: BTreeMap::new(),
-        }
-    }
-}
-
-/// Who merges a cosigned lane.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Merger {
-    Person,
-    Orchestrator,
-    Auto,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Method {
-    Merge,
-    Squash,
-    Rebase,
-}
-
-/// Who hears of a failure first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum OnFail {
-    Builder,
-    Orchestrator,
 }
 
 #[derive(Debug, Clone)]
@@ -228,7 +150,7 @@ impl Model {
     }
 
     pub fn archive(&mut self, id: TaskId, outcome: &str) {
-        self.tasks.edit(id).into_iter().for_each(|task| task.archived = true);
+        self.tasks.update(id, |task| task.archived = true);
         self.record_task(id, "finished", outcome);
     }
 

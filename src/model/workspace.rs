@@ -77,7 +77,7 @@ impl Model {
         if self.workspace_named(name).is_ok_and(|other| other.id != id) {
             return Err(ErrorKind::Refused.because(format!("there is already a workspace named {name:?}")));
         }
-        self.workspaces.edit(id).into_iter().for_each(|workspace| workspace.name = name.into());
+        self.workspaces.update(id, |workspace| workspace.name = name.into());
         Ok(())
     }
 
@@ -101,9 +101,7 @@ impl Model {
     }
 
     pub fn set_banner(&mut self, workspace: WorkspaceId, banner: Option<String>) {
-        if let Some(workspace) = self.workspaces.edit(workspace) {
-            workspace.banner = banner;
-        }
+        self.workspaces.update(workspace, |workspace| workspace.banner = banner);
     }
 
     pub fn seat_named(&self, name: &str, home: Option<WorkspaceId>) -> Result<&Seat> {

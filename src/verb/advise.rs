@@ -58,23 +58,20 @@ fn seat_advisor(call: &Call, asker: Option<&Seat>, workspace: WorkspaceId, promp
     let agent = usable_agent(&settings.agents, wish.agent.as_deref().or(own), &origin.env, &origin.cwd)?;
     let model = wish.model.clone().or(agent.models.first().cloned());
     let effort = wish.effort.clone().or(agent.efforts.iter().find(|effort| *effort == EFFORT).cloned());
-    let agent = Some(Hire { model, effort, ..hire(agent) });
+    let agent = Hire { model, effort, ..hire(agent) };
     let id = call.engine.change(|model| {
         let parent = asker.map(|asker| asker.id);
         if let Some(exited) = model.advisor_of(parent, workspace).map(|seat| seat.id) {
             model.close(exited, Ending::Everything);
         }
         let stem = asker.map_or("advisor".into(), |asker| slug(&format!("advisor-{}", asker.name)));
+        let (name, cwd) = (model.free_seat_name(workspace, &stem), asker.map_or(&origin.cwd, |asker| &asker.cwd));
+        let advisor = NewSeat::hired(agent, Role::Advisor, name, workspace, cwd.clone());
         let id = model.add_seat(NewSeat {
-            name: Some(model.free_seat_name(workspace, &stem)),
-            workspace,
             parent,
-            role: Some(Role::Advisor),
-            program: Program::Agent,
-            agent,
-            cwd: asker.map_or(&origin.cwd, |asker| &asker.cwd).clone(),
             task: asker.and_then(|asker| asker.task),
             prompt: Some(prompt),
+            ..advisor
         })?;
         model.tie(id, |seat| seat.ties.advising = Some(Advising { asker: parent, ..Advising::default() }));
         Ok::<_, Error>(id)

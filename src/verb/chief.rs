@@ -38,18 +38,7 @@ fn seat_chief(call: &Call) -> Result<SeatId> {
     crate::paths::make_private(&cwd)?;
     let seat = call.engine.change(|model| {
         let workspace = model.open_workspace(None, &cwd)?;
-        let (name, role, agent) = (Some(model.free_seat_name(workspace, "chief")), Some(Role::Chief), Some(agent));
-        model.add_seat(NewSeat {
-            name,
-            workspace,
-            parent: None,
-            role,
-            program: Program::Agent,
-            agent,
-            cwd,
-            task: None,
-            prompt: None,
-        })
+        model.add_seat(NewSeat::hired(agent, Role::Chief, model.free_seat_name(workspace, "chief"), workspace, cwd))
     })?;
     call.engine.set_seat_environment(seat, call.caller.origin.env.clone());
     Ok(seat)

@@ -65,16 +65,12 @@ fn seat_planner(call: &Call, prompt: Option<String>) -> Result<SeatId> {
         crew_for(call, &call.engine.current_settings()?.agents, &Rules::default(), Wish::of(&call.args))?;
     let (workspace, origin) = (call.open_home()?, &call.caller.origin);
     let seat = call.engine.change(|model| {
+        let name = model.free_seat_name(workspace, "planner");
+        let parent = origin.seat.filter(|&parent| model.seats.get(parent).is_some());
         model.add_seat(NewSeat {
-            name: Some(model.free_seat_name(workspace, "planner")),
-            workspace,
-            parent: origin.seat.filter(|&parent| model.seats.get(parent).is_some()),
-            role: Some(Role::Planner),
-            program: Program::Agent,
-            agent: Some(planner),
-            cwd: origin.cwd.clone(),
-            task: None,
+            parent,
             prompt,
+            ..NewSeat::hired(planner, Role::Planner, name, workspace, origin.cwd.clone())
         })
     })?;
     call.engine.set_seat_environment(seat, origin.env.clone());
