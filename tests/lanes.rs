@@ -224,3 +224,24 @@ fn verify_rules_on_a_branch_or_on_uncommitted_work_and_changes_nothing() {
     );
     assert_eq!((crew.json(&["list"]), crew.json(&["wave", "status"])["lanes"].take()), (json!([]), json!([])));
 }
+
+#[test]
+fn a_lane_that_is_paused_and_retried_at_once_goes_on_and_loses_no_message() {
+    let crew = wave("", "## a: A\n- [ ] works\n\nBUILD: trap '' HUP");
+    crew.wait_for_need("idle");
+    for verb in [&["task", "pause", "a"][..], &["task", "retry", "a"], &["task", "tell", "a", "Mind the tax"]] {
+        crew.ok(verb);
+    }
+    crate::messages::wait_for_message(&crew, "a", "Mind the tax");
+    assert_eq!(crew.json(&["ledger", "--kind", "exited"]), json!([]));
+}
+
+#[test]
+fn a_cancelled_task_that_starts_afresh_counts_once_and_its_old_worktree_is_pruned() {
+    let crew = wave("", "## a: A\n- [ ] works");
+    crew.wait_for_need("idle");
+    crew.ok(&["task", "cancel", "a"]);
+    assert_eq!(crew.json(&["wave", "start"])["lanes"].as_array().unwrap().len(), 1);
+    crew.wait_for_need("idle");
+    assert!(crew.ok(&["wave", "finish"]).contains("Pruned a, which was kept before."));
+}

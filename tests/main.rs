@@ -41,4 +41,5 @@ mod tmux;
 mod together;
 mod tokens;
 mod trackers;
+mod wave_to_wave;
 mod waves;

@@ -130,3 +130,18 @@ fn on_the_full_route_the_spec_is_audited_before_any_code() {
     crew.wait_for_text("a", "write the spec first");
     assert_eq!(crew.git(&["show", "seatmux/a:.seatmux/specs/a.md"]), "exact");
 }
+
+#[test]
+fn a_panes_shell_starts_plan_md_with_the_path_that_seatmux_was_started_with() {
+    for shell in ["/bin/bash", "/bin/sh"] {
+        let mut crew = Crew::new();
+        crew.env.insert("SHELL".into(), shell.into());
+        std::os::unix::fs::symlink("/bin/sh", crew.home.join("bin/own-agent")).unwrap();
+        let script = crew.home.join("agent.sh");
+        crew.configure(&format!("[agents.own]\ncommand = ['own-agent', {script:?}, '{{prompt}}']"));
+        crew.write("plan.md", &task("a", "touch a", "- agent: own"));
+        crew.ok(&["spawn", "--name", "shell"]);
+        crew.ok(&["send", "shell", "seatmux wave start --yes"]);
+        crew.wait_for_text("shell", "Wave 1 is under way");
+    }
+}

@@ -271,7 +271,9 @@ fn think_in_a_wave(turn: &Turn) -> Step {
         let (verdict, reason) = if holds { ("cosigned", "It holds") } else { ("refuted", "The rate is off") };
         let rule =
             verb("verdict", json!({"verdict": verdict, "reason": reason}), &format!("verdict {verdict} '{reason}'"));
-        turn.follow([Run(format!("cat {file}")), rule])
+        // In a login shell, which Codex would use, the profile drops seatmux from PATH.
+        let finds_us = if turn.vendor == Vendor::OpenAi { "seatmux --version && " } else { "" };
+        turn.follow([Run(format!("{finds_us}cat {file}")), rule])
     } else if turn.instructions.contains("You are a builder") {
         build(file, if file == "cart.txt" || prompt.contains("The rate is off") { "right" } else { "wrong" })
     } else {

@@ -40,6 +40,8 @@ fn permission(crew: &RealCrew, command: &str) -> String {
 
 fn a_permission_is_allowed_and_denied_from_the_inbox(agent: &str) {
     let crew = seated(agent);
+    // In panes this short, the top of a dialog is out of sight.
+    crew.ok(&["resize", "a", "38x8"]);
     for message in ["Touch one", "Touch two", "Last"] {
         crew.ok(&["send", "a", message]);
     }

@@ -55,7 +55,8 @@ pub fn invocation(dir: &Path, shell: &str, env: &BTreeMap<String, String>) -> In
     let bin = format!("{dir}/bin");
     let path = own("PATH");
     let others = path.split(':').filter(|folder| !folder.is_empty() && *folder != bin);
-    let mut env = vec![("PATH", [bin.as_str()].into_iter().chain(others).collect::<Vec<_>>().join(":"))];
+    let path = [bin.as_str()].into_iter().chain(others).collect::<Vec<_>>().join(":");
+    let mut env = vec![("PATH", path.clone())];
     let mut displace = |name, value| env.extend([("SEATMUX_DISPLACED", own(name)), (name, value)]);
     let bashrc = format!("{dir}/shell/bashrc");
     let arguments: &[&str] = match shell.rsplit('/').next().unwrap_or(shell) {
@@ -67,6 +68,7 @@ pub fn invocation(dir: &Path, shell: &str, env: &BTreeMap<String, String>) -> In
         }
         "sh" | "dash" | "ash" | "ksh" | "mksh" => {
             displace("ENV", format!("{dir}/shell/shrc"));
+            env.push(("SEATMUX_PATH", path));
             &["-l"]
         }
         "csh" | "tcsh" | "nu" | "xonsh" => &["-l"],

@@ -87,21 +87,31 @@ impl Engine {
     }
 
     pub(super) async fn check_lane(self, id: TaskId, commit: Commit) {
-        let job = self.job(id).await;
-        // Only the checks are cut short by a newer commit: git, cut short, leaves locks behind.
-        let outcome = match job.bring_to_gate(&commit).await {
-            Err(error) => Err(error),
-            Ok(exhibit) => tokio::select! {
-                checks = job.check() => checks.map(|checks| (checks, exhibit)),
-                () = self.until(|model| (!model.tasks[id].is_at(Stage::Checking, &commit)).then_some(())) => return,
-            },
-        };
-        // A check may have rewritten files, and the verifier must read the commit.
-        let outcome = match outcome {
-            Ok(_) if !job.charter.is_local => job.git.at(&job.task.lane.gate).undo_edits(&commit).await.and(outcome),
-            outcome => outcome,
-        };
-        self.change(|model| model.checked(id, &commit, outcome));
+        while self.model().tasks[id].is_at(Stage::Checking, &commit) {
+            let job = self.job(id).await;
+            let is_stale = |model: &Model| {
+                let task = &model.tasks[id];
+                !task.is_at(Stage::Checking, &commit) || !model.charter(task).rules.runs_as(&job.charter.rules)
+            };
+            // Only the checks are cut short by a newer commit or newer rules: git, cut short, leaves locks behind.
+            let outcome = match job.bring_to_gate(&commit).await {
+                Err(error) => Err(error),
+                Ok(exhibit) => tokio::select! {
+                    checks = job.check() => checks.map(|checks| (checks, exhibit)),
+                    () = self.until(|model| is_stale(model).then_some(())) => continue,
+                },
+            };
+            // A check may have rewritten files, and the verifier must read the commit.
+            let outcome = match outcome {
+                Ok(_) if !job.charter.is_local => {
+                    job.git.at(&job.task.lane.gate).undo_edits(&commit).await.and(outcome)
+                }
+                outcome => outcome,
+            };
+            if !is_stale(&self.model()) {
+                return self.change(|model| model.checked(id, &commit, outcome));
+            }
+        }
     }
 
     /// What the lane has committed, or what it landed as, and the commit that this ends at.
@@ -190,17 +200,17 @@ impl Job {
 
     /// Runs set-up and checks on whatever the gate has checked out.
     pub async fn check(&self) -> Result<Checks> {
-        let Rules { setup, checks, .. } = &self.charter.rules;
+        let rules = &self.charter.rules;
         let checkout = if self.charter.is_local { &self.task.lane.worktree } else { &self.task.lane.gate };
         if let Some(far) = self.far()? {
             far.check_out(checkout).await?;
         }
-        for command in setup.iter().chain(checks) {
+        for command in rules.commands() {
             if let Some(output) = self.run(command, checkout).await? {
                 return Ok(Checks::Failed { command: command.clone(), output });
             }
         }
-        Ok(if checks.is_empty() { Checks::Absent } else { Checks::Passed })
+        Ok(if rules.checks.is_empty() { Checks::Absent } else { Checks::Passed })
     }
 
     async fn run(&self, command: &str, checkout: &Path) -> Result<Option<String>> {

@@ -11,6 +11,7 @@ mod draft;
 mod events;
 mod far_lane;
 mod far_seat;
+mod glimpse;
 mod keeper;
 mod landing;
 mod lane;

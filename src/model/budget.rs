@@ -263,15 +263,8 @@ impl Model {
             Level::Open => return None,
         };
         let (name, allowed) = (self.scope_name(budget.scope), budget.allowed());
-        Some(Item {
-            id: budget.id.0,
-            kind,
-            workspace: self.scope_workspace(budget.scope),
-            seat: None,
-            task: None,
-            text: format!("{}% of the budget for {name} ({allowed}) is spent. {outcome}.", budget.percent()),
-            options: options.iter().map(|&option| option.into()).collect(),
-        })
+        let text = format!("{}% of the budget for {name} ({allowed}) is spent. {outcome}.", budget.percent());
+        Some(Item::new(budget.id, kind, self.scope_workspace(budget.scope), text).offering(options))
     }
 
     /// `answer` is one of the item's options, or a new amount.

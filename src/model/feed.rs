@@ -142,14 +142,6 @@ impl Model {
 impl Feed {
     pub(super) fn item(&self) -> Option<Item> {
         let outage = self.trouble.as_ref().filter(|outage| outage.is_news)?;
-        Some(Item {
-            id: self.id.0,
-            kind: Need::Warning,
-            workspace: Some(self.workspace),
-            seat: None,
-            task: None,
-            text: format!("{} {}", self.source, outage.why),
-            options: Vec::new(),
-        })
+        Some(Item::new(self.id, Need::Warning, Some(self.workspace), format!("{} {}", self.source, outage.why)))
     }
 }

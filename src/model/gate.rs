@@ -70,6 +70,40 @@ impl Model {
         }
     }
 
+    /// A person has mended a project's commands, and its open lanes take them. Returns those lanes.
+    pub fn mend_commands(&mut self, repo: &std::path::Path, new: &Rules) -> Vec<TaskId> {
+        let is_stale = |task: &&Task| self.charter(task).repo == repo && !self.charter(task).rules.runs_as(new);
+        let open = self.tasks.in_play().filter(|task| task.has_lane() && !task.has_ended()).filter(is_stale);
+        let failed_wrongly = |task: &Task| match task.checks() {
+            Some(Checks::Failed { command, .. }) => self.charter(task).rules.runs(command) && !new.runs(command),
+            _ => false,
+        };
+        let lanes: Vec<_> = open.map(|task| (task.id, task.wave, failed_wrongly(task))).collect();
+        for &(id, wave, failed_wrongly) in &lanes {
+            self.waves.update(wave, |wave| wave.charter.rules.run_as(new));
+            self.record_task(id, "rules", "it takes the set-up and checks that were just trusted");
+            if failed_wrongly {
+                self.check_again(id);
+            }
+        }
+        lanes.into_iter().map(|(id, ..)| id).collect()
+    }
+
+    /// The failure was not the builder's, so it costs no round.
+    fn check_again(&mut self, id: TaskId) {
+        let Some(Task { stage, lane: Lane { handed_in: Some(last), round, on_resuming, .. }, .. }) =
+            self.tasks.edit(id)
+        else {
+            return;
+        };
+        (last.checks, *round, *on_resuming) = (None, round.saturating_sub(1), None);
+        match (*stage, last.clone()) {
+            (Stage::Building, last) => self.submit(id, last.commit, last.summary, last.diff),
+            (Stage::Blocked, _) => _ = self.retry(id, None),
+            _ => {}
+        }
+    }
+
     /// A local project's task has no commit to verify or merge.
     fn done_in_place(&mut self, id: TaskId) {
         let summary = self.hand_in_mut(id).map(|handed_in| handed_in.summary.clone());

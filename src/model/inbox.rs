@@ -7,13 +7,16 @@ use super::*;
 
 pub const ALLOW: &str = "allow";
 pub const DENY: &str = "deny";
-const RESEND: &str = "resend";
+pub(super) const RESEND: &str = "resend";
 const DROP: &str = "drop";
 const MERGE: &str = "merge";
 const APPROVE: &str = "approve";
 const ACCEPT: &str = "accept";
 const RETRY: &str = "retry";
-const CANCEL: &str = "cancel";
+pub(super) const CANCEL: &str = "cancel";
+/// How much of a reply or of a check's output an item shows.
+const LINES_QUOTED: usize = 5;
+const QUOTED_WIDTH: usize = 240;
 
 /// From the most urgent to the least.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Display)]
@@ -33,6 +36,10 @@ pub enum Need {
     /// A planner's spec awaits approval.
     Spec,
     Merge,
+    /// A planner has a plan whose next wave can start.
+    Plan,
+    /// Every lane of a wave has ended.
+    Wave,
     /// A builder has ended its turn without handing in.
     Idle,
     /// A budget is nearly spent.
@@ -53,6 +60,21 @@ pub struct Item {
     pub options: Vec<String>,
 }
 
+impl Item {
+    /// It carries the id of its cause.
+    pub(super) fn new(id: impl Into<u32>, kind: Need, workspace: Option<WorkspaceId>, text: String) -> Self {
+        Self { id: id.into(), kind, workspace, seat: None, task: None, text, options: Vec::new() }
+    }
+
+    pub(super) fn about(seat: &Seat, kind: Need, text: String) -> Self {
+        Self { seat: Some(seat.id), task: seat.task, ..Self::new(seat.id, kind, Some(seat.workspace), text) }
+    }
+
+    pub(super) fn offering(self, options: &[&str]) -> Self {
+        Self { options: options.iter().map(|&option| option.into()).collect(), ..self }
+    }
+}
+
 impl Model {
     /// Held items too: see [`Model::inbox`].
     pub fn all_items(&self) -> Vec<Item> {
@@ -62,7 +84,7 @@ impl Model {
         let doubted = self.turns.iter().filter(|turn| turn.progress == Progress::Doubted);
         let seats = seats.chain(doubted.map(|turn| self.doubt_item(turn)));
         let lanes = self.tasks.in_play().filter(|task| !self.lead_will_merge(task)).filter_map(lane_item);
-        let mut items: Vec<_> = questions.chain(seats).chain(lanes).collect();
+        let mut items: Vec<_> = questions.chain(seats).chain(lanes).chain(self.wave_items()).collect();
         items.extend(self.budgets_in_force().filter_map(|budget| self.budget_item(budget)));
         items.extend(self.feeds.iter().filter_map(Feed::item));
         for alarm in self.alarms.iter().filter(|alarm| alarm.is_ringing()).map(|alarm| self.alarm_item(alarm)) {
@@ -75,14 +97,14 @@ impl Model {
     }
 
     fn doubt_item(&self, turn: &Turn) -> Item {
-        let options = vec![RESEND.into(), DROP.into()];
-        Item { id: turn.id.0, options, ..item_of(&self.seats[turn.seat], Need::Failed, turn.doubt()) }
+        Item { id: turn.id.0, ..Item::about(&self.seats[turn.seat], Need::Failed, turn.doubt()) }
+            .offering(&[RESEND, DROP])
     }
 
     fn seat_item(&self, seat: &Seat) -> Option<Item> {
         if let Some(dialog) = &seat.post.dialog {
-            let options = if dialog.takes_answer() { vec![ALLOW.into(), DENY.into()] } else { Vec::new() };
-            return Some(Item { id: dialog.id, options, ..item_of(seat, Need::Permission, dialog.text.clone()) });
+            let item = Item { id: dialog.id, ..Item::about(seat, Need::Permission, dialog.text.clone()) };
+            return Some(item.offering(if dialog.takes_answer() { &[ALLOW, DENY] } else { &[] }));
         }
         let task = seat.task.map(|task| &self.tasks[task]);
         let (kind, text) = match seat.trouble() {
@@ -94,73 +116,32 @@ impl Model {
             _ if seat.is_held_up() => return None,
             Some(trouble) if self.doubted(seat.id).any(|turn| turn.doubt() == trouble) => return None,
             Some(trouble) => (Need::Failed, trouble),
-            _ if seat.role == Role::Builder && task.is_some_and(Task::is_with_builder) && seat.is_done() => {
-                let has_stopped = seat.speaks_for_itself() && !self.is_asking(seat.id);
-                has_stopped.then(|| (Need::Idle, "ended its turn without handing in".into()))?
-            }
-            _ => return None,
+            _ if !seat.is_done() || self.is_asking(seat.id) => return None,
+            _ => match task.filter(|task| seat.role == Role::Builder && task.is_with_builder()) {
+                Some(task) if seat.speaks_for_itself() => (Need::Idle, idleness(task, seat)),
+                _ => return Some(seat.ties.plan.as_ref()?.item(seat)),
+            },
         };
-        Some(item_of(seat, kind, text))
-    }
-
-    pub fn answer(&mut self, id: u32, text: &str, actor: Actor) -> Result<()> {
-        let item = self.item(id)?;
-        check_message(text)?;
-        let is_for_person = match item.kind {
-            Need::Permission => !self.delegated_to(actor).permissions,
-            kind => matches!(kind, Need::Approval | Need::Accept | Need::Budget | Need::Warning),
-        };
-        match item.seat.and_then(|seat| self.any_seat(seat)) {
-            _ if actor == Actor::Person => {}
-            _ if matches!(actor, Actor::Seat(_, Role::Chief)) && !is_for_person => {}
-            Some(seat) if !is_for_person => self.check_directs(actor, seat)?,
-            _ => return Err(ErrorKind::Refused.because("only a person may answer that")),
-        }
-        let option = item.options.iter().find(|option| option.eq_ignore_ascii_case(text.trim())).map(String::as_str);
-        match (item.kind, item.task, option) {
-            (Need::Question, ..) | (Need::Approval, _, Some(_)) => {
-                self.answer_question(QuestionId(id), option.unwrap_or(text));
-                Ok(())
-            }
-            (Need::Budget | Need::Warning, ..) => self.answer_budget(BudgetId(id), option.unwrap_or(text)),
-            (Need::Alarm, ..) => {
-                self.dismiss_alarm(AlarmId(id));
-                item.seat
-                    .filter(|_| option.is_none())
-                    .map_or(Ok(()), |seat| self.send(seat, text.into(), actor).map(drop))
-            }
-            (Need::Spec | Need::Accept, Some(task), Some(CANCEL)) => self.cancel(task),
-            (Need::Spec, Some(task), None) => self.ask_for_changes(task, text),
-            (Need::Spec | Need::Accept, Some(task), Some(option)) => {
-                if option == APPROVE {
-                    self.approve(task)
-                } else {
-                    self.accept(task)
-                }
-                Ok(())
-            }
-            (Need::Merge, Some(task), Some(MERGE)) => self.merge(task, actor, None),
-            (Need::Blocked, Some(task), Some(CANCEL)) => self.cancel(task),
-            (Need::Blocked, Some(task), _) => self.retry(task, option.is_none().then_some(text)),
-            (Need::Permission, _, Some(answer)) => {
-                item.seat.into_iter().for_each(|seat| self.answer_dialog(seat, answer, actor));
-                Ok(())
-            }
-            (Need::Permission, ..) if item.options.is_empty() => {
-                Err(ErrorKind::Refused.because("this dialog is answered in its pane"))
-            }
-            (Need::Failed, _, Some(answer)) => self.settle_doubt(TurnId(id), answer == RESEND),
-            (Need::Failed | Need::Idle, ..) if item.options.is_empty() => {
-                self.send(SeatId(id), text.into(), actor).map(drop)
-            }
-            _ => Err(Error::unknown("answer", text, item.options.iter().map(String::as_str))),
-        }
+        Some(Item::about(seat, kind, text))
     }
 }
 
-fn item_of(seat: &Seat, kind: Need, text: String) -> Item {
-    let (id, workspace) = (seat.id.0, Some(seat.workspace));
-    Item { id, kind, workspace, seat: Some(seat.id), task: seat.task, text, options: Vec::new() }
+/// With what a person needs to tell a wrong check from a lost builder.
+fn idleness(task: &Task, builder: &Seat) -> String {
+    let cause = task.note.as_ref().map(|cause| format!("{cause}, and it ")).unwrap_or_default();
+    let fault = task.ruling().map_or_else(|| failed_output(task), |ruling| last_lines(&ruling.reason));
+    let reply = builder.reply.as_deref().map(last_lines).filter(|reply| !reply.is_empty());
+    let reply = reply.map(|reply| format!("Its last reply:\n{reply}")).unwrap_or_default();
+    brief::paragraphs([format!("{cause}ended its turn without handing in"), fault, reply])
+}
+
+fn failed_output(task: &Task) -> String {
+    if let Some(Checks::Failed { output, .. }) = task.checks() { last_lines(output) } else { String::new() }
+}
+
+fn last_lines(text: &str) -> String {
+    let lines: Vec<_> = text.lines().rev().filter(|line| !line.trim().is_empty()).take(LINES_QUOTED).collect();
+    lines.iter().rev().map(|line| format!("  {}", headline(line, QUOTED_WIDTH))).collect::<Vec<_>>().join("\n")
 }
 
 fn lane_item(task: &Task) -> Option<Item> {
@@ -169,19 +150,15 @@ fn lane_item(task: &Task) -> Option<Item> {
             (Need::Accept, format!("a stranger wrote: {}", brief::contract(task)), &[ACCEPT, CANCEL][..])
         }
         (Stage::AwaitingApproval, _) => (Need::Spec, brief::spec(task), &[APPROVE, CANCEL][..]),
-        (Stage::Blocked, note) => (Need::Blocked, note.clone().unwrap_or_default(), &[RETRY, CANCEL][..]),
+        (Stage::Blocked, note) => (
+            Need::Blocked,
+            brief::paragraphs([note.clone().unwrap_or_default(), failed_output(task)]),
+            &[RETRY, CANCEL][..],
+        ),
         (Stage::Cosigned, Some(refusal)) => (Need::Merge, refusal.clone(), &[MERGE][..]),
         (Stage::Cosigned, None) => (Need::Merge, "cosigned, and ready to merge".into(), &[MERGE][..]),
         _ => return None,
     };
-    let options = options.iter().map(|&option| option.into()).collect();
-    Some(Item {
-        id: task.id.0,
-        kind,
-        workspace: Some(task.workspace),
-        seat: task.lane.builder,
-        task: Some(task.id),
-        text,
-        options,
-    })
+    let item = Item::new(task.id, kind, Some(task.workspace), text).offering(options);
+    Some(Item { seat: task.lane.builder, task: Some(task.id), ..item })
 }

@@ -6,6 +6,7 @@
 pub mod canvas;
 
 mod access;
+mod answer;
 mod board;
 pub mod brief;
 mod budget;
@@ -28,6 +29,7 @@ mod landing;
 mod message;
 mod name;
 mod notice;
+mod offer;
 mod outbox;
 mod page;
 mod park;
@@ -78,6 +80,7 @@ pub use landing::*;
 pub use message::*;
 pub use name::*;
 pub use notice::*;
+pub use offer::*;
 pub use page::*;
 pub use paths::*;
 pub use project::*;
@@ -131,6 +134,8 @@ pub struct Model {
     last_id: u32,
     now: Time,
     chore: Option<Chore>,
+    /// Answers from afar, which no verb is there to carry out.
+    pub orders: std::collections::VecDeque<WaveOrder>,
     effects: Vec<Effect>,
     ledger: Vec<Entry>,
 }

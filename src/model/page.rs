@@ -160,7 +160,8 @@ impl Model {
 
     fn answer_page(&mut self, page: PageId, text: &str) -> Result<String> {
         let item = self.pages.get(page).filter(|page| !page.answered).ok_or_else(|| closed(page))?.item;
-        self.answer(item, text, Actor::Person)?;
+        let order = self.answer(item, text, Actor::Person)?;
+        self.orders.extend(order);
         self.pages.update(page, |page| page.answered = true);
         Ok(format!("#{page} is answered"))
     }

@@ -56,6 +56,26 @@ impl Default for Rules {
     }
 }
 
+impl Rules {
+    /// Its set-up, and then its checks.
+    pub fn commands(&self) -> impl Iterator<Item = &String> {
+        self.setup.iter().chain(&self.checks)
+    }
+
+    pub(super) fn runs(&self, command: &String) -> bool {
+        self.commands().any(|own| own == command)
+    }
+
+    pub fn runs_as(&self, other: &Self) -> bool {
+        (&self.setup, &self.checks, self.check_minutes) == (&other.setup, &other.checks, other.check_minutes)
+    }
+
+    pub(super) fn run_as(&mut self, other: &Self) {
+        (self.setup, self.checks, self.check_minutes) =
+            (other.setup.clone(), other.checks.clone(), other.check_minutes);
+    }
+}
+
 /// Who merges a cosigned lane.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
 #[serde(rename_all = "kebab-case")]

@@ -19,6 +19,8 @@ pub struct Ties {
     pub leads_a_team: bool,
     /// It was spawned on a host. A lane's seats are wherever their lane is.
     pub far: Option<Far>,
+    /// What a planner has written, until a wave starts.
+    pub plan: Option<CheckedPlan>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -201,15 +201,7 @@ impl Model {
             Subject::Disk | Subject::Memory => (None, None),
         };
         let (seat, task) = (seat.map(|seat| seat.id), seat.and_then(|seat| seat.task));
-        Item {
-            id: alarm.id.0,
-            kind: Need::Alarm,
-            workspace,
-            seat,
-            task,
-            text: alarm.text.clone(),
-            options: vec!["dismiss".into()],
-        }
+        Item { seat, task, ..Item::new(alarm.id, Need::Alarm, workspace, alarm.text.clone()) }.offering(&["dismiss"])
     }
 
     pub(super) fn dismiss_alarm(&mut self, id: AlarmId) {

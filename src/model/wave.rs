@@ -1,5 +1,6 @@
 //! Waves: the tasks that one `wave start` lets in, and the project's rules as they stood then.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,8 @@ pub struct Charter {
     pub plan: Option<PathBuf>,
     /// The plan's text outside its tasks.
     pub context: String,
+    /// The tasks of the plan's next wave, as the plan stood.
+    pub next: Vec<String>,
     pub repo: PathBuf,
     /// The branch that lanes merge into.
     pub target: String,
@@ -78,6 +81,14 @@ impl Model {
         }) {
             return Err(ErrorKind::Refused
                 .because(format!("there is already a task named {}, which is {}", twin.name, twin.stage)));
+        }
+        if charter.plan.is_some() {
+            self.withdraw_plans(workspace);
+        }
+        let names: HashSet<_> = tasks.iter().map(|new| new.lane.copy_of.as_ref().unwrap_or(&new.name)).collect();
+        let is_restarted = |old: &&Task| old.stage == Stage::Cancelled && names.contains(old.planned_name());
+        for old in self.lanes(workspace).filter(is_restarted).map(|old| old.id).collect::<Vec<_>>() {
+            self.archive(old, "started afresh");
         }
         let (wave, mut ids) = (self.add_wave(workspace, lead, charter), Vec::new());
         for task in tasks {

@@ -47,7 +47,7 @@ pub fn stage_glyph(stage: Stage) -> Glyph {
 
 pub fn need_glyph(need: Need) -> Glyph {
     match need {
-        Need::Merge => COSIGNED,
+        Need::Merge | Need::Plan | Need::Wave => COSIGNED,
         Need::Failed => FAILED,
         _ => NEEDS_SOMEONE,
     }

@@ -13,7 +13,7 @@ use super::figures;
 use super::layer::{Flow, Gesture, Layer, plain_key, stepped};
 use super::sheet::{Hit, Sheet, after, below, row, scroll_to};
 use crate::config::theme::Tone;
-use crate::model::{Clearance, Item, Model, Need, headline};
+use crate::model::{Clearance, Item, Model, Need, brief, headline};
 use crate::verb::Command;
 
 const WIDTH: usize = 88;
@@ -45,12 +45,31 @@ pub struct Inbox {
 pub fn subject(model: &Model, item: &Item) -> String {
     let seat = item.seat.and_then(|seat| model.any_seat(seat)).map(|seat| &seat.name);
     let task = item.task.filter(|_| seat.is_none() || matches!(item.kind, Need::Merge | Need::Blocked | Need::Spec));
-    let otherwise = if matches!(item.kind, Need::Budget | Need::Warning) { "budget" } else { "you" };
+    let otherwise = match (item.kind, item.workspace) {
+        (Need::Budget | Need::Warning, _) if !item.options.is_empty() => "budget",
+        (_, Some(workspace)) => &model.workspaces[workspace].name,
+        _ => "seatmux",
+    };
     task.map(|task| &model.tasks[task].name).or(seat).cloned().unwrap_or_else(|| otherwise.into())
 }
 
 fn takes_text(item: &Item) -> bool {
-    matches!(item.kind, Need::Budget | Need::Spec | Need::Question | Need::Blocked | Need::Failed | Need::Idle)
+    matches!(
+        item.kind,
+        Need::Budget | Need::Spec | Need::Plan | Need::Question | Need::Blocked | Need::Failed | Need::Idle
+    )
+}
+
+/// The item, and what a person needs to judge it.
+fn detail(desk: &Desk, item: &Item) -> String {
+    let model = desk.engine.model();
+    let lane = item.task.filter(|_| item.kind == Need::Merge).map(|task| &model.tasks[task]).map(|task| {
+        let reason = task.ruling().map(|ruling| headline(&ruling.reason, 400)).unwrap_or_default();
+        format!("{}\n{}\n{}: {reason}", task.contract.title, figures::lane(task), task.lane.verifier_agent.name)
+    });
+    let more =
+        lane.or_else(|| desk.engine.screen_behind(item)).filter(|_| !item.seat.is_some_and(|seat| desk.hides(seat)));
+    brief::paragraphs([item.text.trim_end().into()].into_iter().chain(more))
 }
 
 fn labelled(sheet: &Sheet, key: &str, text: &str) -> Line<'static> {
@@ -146,6 +165,8 @@ impl Inbox {
 
 impl Layer for Inbox {
     fn draw(&mut self, sheet: &mut Sheet, desk: &Desk) {
+        // A seat or a task may need someone again, under the same id.
+        self.answered.retain(|&answered| desk.engine.model().item(answered).is_ok());
         let (items, model) = (self.items(desk), desk.engine.model());
         let index = items.iter().position(|item| Some(item.id) == self.selected).unwrap_or(0);
         self.select(items.get(index).map(|item| item.id));
@@ -167,9 +188,7 @@ impl Layer for Inbox {
             sheet.left(inside, sheet.span(Tone::Muted, "Nothing needs you."));
             return;
         };
-        let lane = item.task.filter(|_| item.kind == Need::Merge).map(|task| figures::lane(&model.tasks[task]));
-        let text = format!("{}\n{}", item.text.trim_end(), lane.unwrap_or_default());
-        let lines = sheet.wrap(&text, place(desk.screen, WIDTH, 0).width.saturating_sub(4));
+        let lines = sheet.wrap(&detail(desk, item), place(desk.screen, WIDTH, 0).width.saturating_sub(4));
         let listed = items.len().min(MOST_LISTED);
         let answers = item.options.len() + usize::from(item.seat.is_some()) + usize::from(takes_text(item));
         let area = place(desk.screen, WIDTH, listed + lines.len() + answers + 4);

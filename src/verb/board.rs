@@ -3,31 +3,27 @@
 use serde_json::{Value, json};
 use strum::VariantNames;
 
-use super::charter::{AGENT, CRITERION, Draft, EFFORT, MODEL, TEXT, crew_for};
+use super::charter::{AFTER, AGENT, CRITERION, Draft, EFFORT, MODEL, NAME, PATHS, ROUTE, TEXT, TITLE};
 use super::format::{UNKNOWN, ago, day, table};
 use super::*;
 use crate::model::*;
 use crate::plan::end_of_day;
-use crate::wire::Origin;
 
 const TASK: Param = Param::positional("task", Kind::Task, "The task");
 pub(super) const PROJECT: Param = Param::named("project", Kind::Workspace, "Default: that of the current folder");
 const PRIORITY: Param = Param::named("priority", Kind::Text, "From 1, the most urgent, to 9; 3 by default").in_form();
 const DUE: Param = Param::named("due", Kind::Text, "A day, as 2027-03-01, or `none`").in_form();
-const PATHS: Param = Param::named("paths", Kind::Text, "A path that it will touch; may be repeated").many();
-const AFTER: Param = Param::named("after", Kind::Task, "A task that must be done first; may be repeated").many();
-const ROUTE: Param = Param::named("route", Kind::Choice(Route::PLANNED), "Default: fix");
 const STATUS: Param = Param::named("status", Kind::Choice(Column::VARIANTS), "Its column");
 
 pub const VERBS: &[Verb] = &[
     Verb::server("task add", "Add a task to a project's backlog", Who::Leads, |call| Box::pin(add(call))).with(&[
-        Param::positional("title", Kind::Text, "What to do, in a line"),
+        TITLE,
         PRIORITY,
         DUE,
         Param::flag("needs-plan", "Have a planner write its spec first").in_form(),
         TEXT,
         CRITERION,
-        Param::named("name", Kind::Text, "Default: made from the title"),
+        NAME,
         PATHS,
         AFTER,
         ROUTE,
@@ -264,41 +260,4 @@ async fn start(call: Call) -> Result<Reply> {
         stage => format!("{name} is {stage}"),
     };
     Ok(Reply::new(card_json(&call.engine.model(), &task), said))
-}
-
-/// Does the board's chores, one at a time, for as long as the server runs.
-pub async fn run_board(engine: Engine) {
-    loop {
-        match engine.until(Model::next_chore).await {
-            Chore::PutAway(id) => {
-                let task = engine.model().tasks[id].clone();
-                engine.change(|model| model.dismiss_seats(id));
-                wave_finish::put_away(&engine, &task).await;
-            }
-            Chore::Start(id) => {
-                if let Err(why) = begin(&engine, id).await {
-                    engine.change(|model| model.not_started(id, why));
-                }
-            }
-        }
-    }
-}
-
-async fn begin(engine: &Engine, id: TaskId) -> Result<()> {
-    let task = engine.model().tasks[id].clone();
-    let cwd = engine.model().charter(&task).repo.clone();
-    let origin = Origin { seat: None, cwd: cwd.clone(), env: (*engine.environment(task.workspace)).clone() };
-    let caller = Caller { origin, workspace: Some(task.workspace), ..Caller::default() };
-    let call = Call { engine: engine.clone(), args: Args::default(), actor: Actor::Person, caller };
-    if task.needs_plan() {
-        let (planner, _) =
-            crew_for(&call, &engine.current_settings()?.agents, &plan::known_rules(&call), Wish::default())?;
-        return engine.change(|model| model.seat_planner(id, Hire { permissions: Permissions::Ask, ..planner }));
-    }
-    let mut draft = Draft::new(&call, &cwd, None).await?;
-    let lane = draft.task(&task.name, task.contract, task.card.wish)?.lane;
-    let charter = Charter { is_whole_plan: true, is_from_board: true, ..draft.charter };
-    // While git ran, a slot may have gone, or the task been moved.
-    engine.change(|model| (model.next_chore() == Some(Chore::Start(id))).then(|| model.give_lane(id, charter, lane)));
-    Ok(())
 }

@@ -18,6 +18,11 @@ pub const MODEL: Param = Param::named("model", Kind::Model, "Default: the agent'
 pub const EFFORT: Param = Param::named("effort", Kind::Effort, "Default: the agent's own");
 pub const TEXT: Param = Param::named("text", Kind::LongText, "The contract").in_form();
 pub const CRITERION: Param = Param::named("criterion", Kind::Text, "An acceptance criterion; may be repeated").many();
+pub const TITLE: Param = Param::positional("title", Kind::Text, "What to do, in a line");
+pub const NAME: Param = Param::named("name", Kind::Text, "Default: made from the title");
+pub const PATHS: Param = Param::named("paths", Kind::Text, "A path that it will touch; may be repeated").many();
+pub const AFTER: Param = Param::named("after", Kind::Task, "A task that must be done first; may be repeated").many();
+pub const ROUTE: Param = Param::named("route", Kind::Choice(Route::PLANNED), "Default: fix");
 
 impl Wish {
     pub fn of(args: &Args) -> Self {
@@ -118,12 +123,11 @@ impl<'a> Draft<'a> {
     }
 
     pub async fn confirm(&self, tasks: &[NewTask]) -> Result<()> {
-        match self.call.can_prompt() {
-            true => {
-                self.call.confirm(self.preview(tasks), &format!("Start {}?", counted(tasks.len(), "lane")), "yes").await
-            }
-            false => Ok(()),
-        }
+        if self.call.can_prompt() { self.insist_on_a_yes(tasks).await } else { Ok(()) }
+    }
+
+    pub async fn insist_on_a_yes(&self, tasks: &[NewTask]) -> Result<()> {
+        self.call.confirm(self.preview(tasks), &format!("Start {}?", counted(tasks.len(), "lane")), "yes").await
     }
 
     /// Keeps what the person has said of the rules, and starts nothing.

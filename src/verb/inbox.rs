@@ -56,17 +56,25 @@ pub const VERBS: &[Verb] = &[
 async fn inbox(call: Call) -> Result<Reply> {
     let model = call.engine.model();
     let (mut json, mut rows) = (Vec::new(), Vec::new());
-    for Item { id, kind, seat, task, text, options, .. } in
-        if call.args.flag("all") || call.actor != Actor::Person { model.all_items() } else { model.inbox() }
-    {
+    for item in if call.args.flag("all") || call.actor != Actor::Person { model.all_items() } else { model.inbox() } {
+        let screen = call.engine.screen_behind(&item);
+        let Item { id, kind, seat, task, text, options, .. } = item;
+
         let (seat, task) =
             (seat.and_then(|seat| Some(&model.any_seat(seat)?.name)), task.map(|task| &model.tasks[task].name));
-        json.push(json!({ "id": id, "kind": kind, "seat": seat, "task": task, "text": text, "options": options }));
+        json.push(json!({ "id": id, "kind": kind, "seat": seat, "task": task, "text": text, "options": options, "screen": screen }));
+        let text = brief::paragraphs([text].into_iter().chain(screen));
         let options =
             if options.is_empty() { String::new() } else { format!(" [{}]", headline(&options.join(" / "), 200)) };
         // All of it, on one line: a person must see the whole of what they allow.
-        let text =
-            if kind == Need::Spec { headline(&text, 200) } else { headline(&text.replace('\n', " ⏎ "), usize::MAX) };
+        let text = if matches!(kind, Need::Spec | Need::Plan | Need::Wave) {
+            headline(&text, 200)
+        } else {
+            headline(
+                &text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ⏎ "),
+                usize::MAX,
+            )
+        };
         rows.push([id.to_string(), kind.to_string(), seat.or(task).cloned().unwrap_or_default(), text + &options]);
     }
     Ok(Reply::new(
@@ -110,8 +118,11 @@ async fn answer(call: Call) -> Result<Reply> {
     let of_seat = item.seat.and_then(|seat| call.engine.repo_of(call.engine.model().any_seat(seat)?));
     let repo =
         item.task.map(|task| call.engine.model().charter(&call.engine.model().tasks[task]).repo.clone()).or(of_seat);
-    call.engine.change(|model| model.answer(id, text, call.actor))?;
+    let order = call.engine.change(|model| model.answer(id, text, call.actor))?;
     decision.map(|decision| chief::keep(&call, repo.as_deref(), &decision)).transpose()?;
+    if let Some(order) = order {
+        return wave_finish::carry_out(&call, order).await;
+    }
     let closed = call.engine.until(|model| dialog(model).is_none().then_some(()));
     if timeout(REACTION_TIME, closed).await.is_err() {
         asking.into_iter().for_each(|seat| call.engine.change(|model| model.distrust_dialog(seat)));

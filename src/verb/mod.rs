@@ -9,6 +9,7 @@ mod budget;
 mod call;
 mod charter;
 mod chief;
+mod chores;
 mod command;
 mod explain;
 mod format;
@@ -40,12 +41,14 @@ mod turn;
 mod usage;
 mod wave;
 mod wave_finish;
+mod wave_plan;
 mod wave_start;
 
 use std::pin::Pin;
 
-pub use self::board::{run_board, ticks};
+pub use self::board::ticks;
 pub use self::call::{Call, Caller, Prompter, Reply};
+pub use self::chores::run_board;
 pub use self::command::{Command, check_bindings};
 pub use self::format::{ago, clock, counted, day, dollars, tokens};
 pub use self::param::{Args, Kind, Param, Shape};
@@ -70,6 +73,7 @@ const FAMILIES: &[&[Verb]] = &[
     transfer::VERBS,
     tmux::VERBS,
     plan::VERBS,
+    wave_plan::VERBS,
     wave_start::VERBS,
     wave::VERBS,
     wave_finish::VERBS,

@@ -115,5 +115,11 @@ async fn trust(call: Call) -> Result<Reply> {
         project::load(&repo)?.ok_or_else(|| missing().hint("`seatmux wave start` on a terminal helps you write it"))?;
     confirm_trust(&call, &repo, &rules).await?;
     Agreement::Trust.keep(&call, &repo, &rules)?;
-    Ok(Reply::new(json!({ "repo": repo, "rules": rules }), format!("trusted {}", repo.display())))
+    let lanes = call.engine.change(|model| model.mend_commands(&repo, &rules)).len();
+    let mended = if lanes > 0 {
+        format!("; its set-up and checks now apply to {}", counted(lanes, "open lane"))
+    } else {
+        String::new()
+    };
+    Ok(Reply::new(json!({ "repo": repo, "rules": rules }), format!("trusted {}{mended}", repo.display())))
 }

@@ -23,8 +23,59 @@ struct Finished {
     kept: Option<String>,
 }
 
+struct Summary {
+    json: serde_json::Value,
+    gist: String,
+    /// Each lane, and the worktrees that were kept before.
+    details: String,
+    has_kept: bool,
+    next: Vec<String>,
+}
+
+impl Summary {
+    fn into_reply(self) -> Reply {
+        Reply::new(self.json, brief::paragraphs([self.details, with_next(&self.gist, &self.next)]))
+    }
+}
+
 async fn finish(call: Call) -> Result<Reply> {
-    let (engine, workspace) = (&call.engine, wave::workspace_with_wave(&call)?);
+    let summary = sum_up(&call).await?;
+    if summary.next.is_empty() || !call.can_prompt() {
+        return Ok(summary.into_reply());
+    }
+    let Summary { json, gist, details, next, .. } = summary;
+    let question = format!("Start the next wave ({})?", brief::some_files(&next));
+    let said = match call.confirm(brief::paragraphs([details, gist]), &question, "yes").await {
+        Ok(()) => wave_start::start(&call, &next).await?.text,
+        Err(_) => "`seatmux wave start` starts it when you are ready.".into(),
+    };
+    Ok(Reply::new(json, said))
+}
+
+/// Does what an answer in the inbox has ordered.
+pub(super) async fn carry_out(
+    asker: &Call,
+    WaveOrder { workspace, folder, finishes, starts }: WaveOrder,
+) -> Result<Reply> {
+    let (name, plan) =
+        (asker.engine.model().workspaces[workspace].name.clone(), starts.as_ref().map(|next| &next.plan));
+    let Command { verb, args } = Command::new("wave start", json!({ "workspace": name, "file": plan }))?;
+    let mut caller = asker.caller.clone();
+    caller.origin.cwd = folder;
+    let call = Call { engine: asker.engine.clone(), args: Args::checked(verb, args)?, actor: asker.actor, caller };
+    let Some(next) = starts else { return sum_up(&call).await.map(Summary::into_reply) };
+    let summary = if finishes { Some(sum_up(&call).await?) } else { None };
+    let started = wave_start::start(&call, &next.tasks).await?;
+    let text = match summary {
+        None => started.text,
+        Some(Summary { gist, has_kept: false, .. }) if call.can_prompt() => format!("{gist} {}", started.text),
+        Some(Summary { details, gist, .. }) => brief::paragraphs([details, gist, started.text]),
+    };
+    Ok(Reply { text, ..started })
+}
+
+async fn sum_up(call: &Call) -> Result<Summary> {
+    let (engine, workspace) = (&call.engine, wave::workspace_with_wave(call)?);
     engine.review_cosigned(workspace).await;
     let (ended, open): (Vec<_>, Vec<_>) = engine.model().lanes(workspace).cloned().partition(Task::has_ended);
     let was_kept = |task: &&Task| {
@@ -46,29 +97,19 @@ async fn finish(call: Call) -> Result<Reply> {
         let spend = engine.model().spend_on(task.id);
         finished.push(Finished { task, spend, kept });
     }
-    let plan = wave_start::load_plan(&call).await.ok().map(|(plan, _)| plan);
-    let next: Vec<_> = plan
-        .iter()
-        .flat_map(|plan| wave_start::admit(&call, plan).unwrap_or_default())
-        .map(|task| &*task.name)
-        .collect();
+    let plan = wave_plan::load_plan(call).await.ok();
+    let next = plan.and_then(|(plan, _)| wave_plan::upcoming(call, &plan)).map(|next| next.tasks).unwrap_or_default();
     let total: Spend = finished.iter().filter_map(|lane| lane.spend).sum();
-    let (gist, lanes) = (gist(&finished, &open, total, &next), lanes(&finished, &open));
-    tell_planner(&call, workspace, &gist, &lanes, &finished);
+    let (gist, lanes) = (gist(&finished, &open, total), lanes(&engine.model(), &finished, &open));
+    tell_planner(call, workspace, &with_next(&gist, &next), &lanes, &finished);
     let each = finished.iter().map(|Finished { task, spend, kept }| {
         json!({ "task": task.name, "stage": task.stage, "rounds": task.lane.round, "cost": spend.and_then(Spend::cost), "kept": kept })
     });
     let open: Vec<_> = open.iter().map(|task| &task.name).collect();
     let json = json!({ "lanes": each.collect::<Vec<_>>(), "open": open, "next": next, "tokens": total.tokens, "cost": total.cost() });
-    let text = brief::paragraphs([lanes, prune_again(engine, kept_before).await, gist]);
-    if next.is_empty() || !call.can_prompt() {
-        return Ok(Reply::new(json, text));
-    }
-    let started = match call.confirm(text, "Start the next wave?", "no").await {
-        Ok(()) => wave_start::start(call).await?.text,
-        Err(_) => String::new(),
-    };
-    Ok(Reply::new(json, started))
+    let pruned_again = prune_again(engine, kept_before).await;
+    let has_kept = !pruned_again.is_empty() || finished.iter().any(|lane| lane.kept.is_some());
+    Ok(Summary { json, gist, details: brief::paragraphs([lanes, pruned_again]), has_kept, next })
 }
 
 /// Waits for its seats to end, prunes it and takes it off the screen. Says why its worktree stays, if it does.
@@ -94,7 +135,7 @@ async fn prune_again(engine: &Engine, kept: std::collections::BTreeMap<std::path
     lines.join("\n")
 }
 
-fn gist(finished: &[Finished], open: &[Task], total: Spend, next: &[&str]) -> String {
+fn gist(finished: &[Finished], open: &[Task], total: Spend) -> String {
     let count = |stage| finished.iter().filter(|lane| lane.task.stage == stage).count();
     let mut gist = format!("{} of {} merged", count(Stage::Merged), counted(finished.len() + open.len(), "task"));
     if count(Stage::Reported) > 0 {
@@ -103,11 +144,15 @@ fn gist(finished: &[Finished], open: &[Task], total: Spend, next: &[&str]) -> St
     if total.tokens.total() > 0 {
         gist += &format!(", for {} tokens and {} at list price", tokens(total.tokens.total()), dollars(total));
     }
-    if next.is_empty() { gist + "." } else { format!("{gist}.\nNext: {}. Run `seatmux wave start`.", next.join(", ")) }
+    gist + "."
+}
+
+fn with_next(gist: &str, next: &[String]) -> String {
+    if next.is_empty() { gist.into() } else { format!("{gist}\nNext: {}. Run `seatmux wave start`.", next.join(", ")) }
 }
 
 /// What is left comes first, so that a summary that must be cut keeps it.
-fn lanes(finished: &[Finished], open: &[Task]) -> String {
+fn lanes(model: &Model, finished: &[Finished], open: &[Task]) -> String {
     let row = |task: &Task, spend: Option<Spend>, worktree: String| {
         let note = task.note.as_ref().map(|note| format!(" ({})", headline(note, 80))).unwrap_or_default();
         [
@@ -122,7 +167,8 @@ fn lanes(finished: &[Finished], open: &[Task]) -> String {
         Some(why) => row(task, *spend, format!("kept {}: {why}", task.lane.worktree.display())),
         None => row(task, *spend, if task.lane.is_borrowed { "yours" } else { "pruned" }.into()),
     });
-    let rows: Vec<_> = open.iter().map(|task| row(task, None, "still open".into())).chain(ended).collect();
+    let rows: Vec<_> =
+        open.iter().map(|task| row(task, model.spend_on(task.id), "still open".into())).chain(ended).collect();
     if rows.is_empty() { String::new() } else { table(["TASK", "STAGE", ">ROUNDS", ">COST", "WORKTREE"], rows) }
 }
 

@@ -4,8 +4,6 @@
 #   VERIFY: command   in a verifier's contract
 # An advisor takes its BUILD and FIX lines from ~/auditor-SEAT, and a note from the engine needs no fix.
 # `dialog [ACTION]` opens a permission dialog, which any line answers. Each message is added to ~/messages/SEAT.
-escape=$(printf '\033')
-report() { printf '\033[?2004h\033]7501;state=%s\033\\' "$1"; }
 dialog() {
     [ -z "$1" ] || echo "May I $1?"
     report blocked:kind=permission; read -r answer; echo "dialog answered: $answer"; report working
@@ -18,8 +16,6 @@ turn() {
     report done
 }
 
-mkdir -p "$HOME/messages"
-stty -echo -icanon
 report idle
 contract=$1
 case $contract in
@@ -28,12 +24,4 @@ case $contract in
     'You are a verifier'*) turn "$contract" VERIFY ;;
     *) turn "$contract" BUILD ;;
 esac
-message=
-while IFS= read -r line; do
-    message="$message$line"
-    case $line in
-        *"$escape[201~") turn "$(printf '%s' "$message" | sed "s/$escape\[20[01]~//g")" FIX; message= ;;
-        *) message="$message
-" ;;
-    esac
-done
+each_message turn FIX

@@ -75,6 +75,7 @@ impl RealCrew {
             ("PI_OFFLINE", "1".into()),
         ];
         crew.env.extend(env.map(|(name, value)| (name.into(), value)));
+        // It starts PATH afresh, as Debian's /etc/profile does.
         crew.write("../.profile", "PATH=$HOME/bin:/usr/bin:/bin\n");
 
         let claude_state = json!({

@@ -51,7 +51,7 @@ impl Crew {
             _scratch: scratch,
         };
         crew.write("../.gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n");
-        crew.write("../agent.sh", include_str!("agent.sh"));
+        crew.write("../agent.sh", concat!(include_str!("stand_in.sh"), include_str!("agent.sh")));
         crew.configure("");
         crew.write("README.md", "A shop.\n");
         crew.git(&["init", "--quiet", "--initial-branch=main"]);

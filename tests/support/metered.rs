@@ -8,7 +8,7 @@ const PRICES: &str = "[prices.big]\ninput = 10_000\noutput = 0\ncache_minutes = 
 
 impl Crew {
     pub fn with_meter(self) -> Self {
-        self.write("../metered.sh", include_str!("metered.sh"));
+        self.write("../metered.sh", concat!(include_str!("stand_in.sh"), include_str!("metered.sh")));
         let script = self.home.join("metered.sh");
         self.configure(&format!("{PRICES}[agents.metered]\nlike = 'claude'\ncommand = ['sh', {script:?}]\n"));
         self

@@ -1,8 +1,6 @@
 # A stand-in with Claude Code's hooks and transcript. It obeys each `RUN: command` line of a message, and replies
 # with what those print. `spend ID MODEL INPUT OUTPUT [TIME]` records a request. Messages are added to ~/messages/SEAT.
-escape=$(printf '\033')
 transcript=$HOME/$SEATMUX_SEAT_ID.jsonl
-report() { printf '\033[?2004h\033]7501;state=%s\033\\' "$1"; }
 quoted() { printf '%s\n' "$1" | sed 's/[\\"]/\\&/g' | awk '{ printf "%s%s", (NR > 1 ? "\\n" : ""), $0 }'; }
 hook() {
     printf '{"hook_event_name":"%s","session_id":"c%s","transcript_path":"%s","%s":"%s"}' \
@@ -24,18 +22,8 @@ turn() {
     report done
 }
 
-mkdir -p "$HOME/messages"
 printf '%s\n' "$@" > "$HOME/$SEATMUX_SEAT.arguments"
-stty -echo -icanon
 report idle
 while [ $# -gt 0 ] && [ "$1" != -- ]; do shift; done
 [ $# -gt 1 ] && turn "$2"
-message=
-while IFS= read -r line; do
-    message="$message$line"
-    case $line in
-        *"$escape[201~") turn "$(printf '%s' "$message" | sed "s/$escape\[20[01]~//g")"; message= ;;
-        *) message="$message
-" ;;
-    esac
-done
+each_message turn

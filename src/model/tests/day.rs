@@ -149,7 +149,7 @@ impl Day {
     fn person_looks(&mut self) {
         for item in self.model.inbox() {
             match (item.kind, item.seat.zip(item.task)) {
-                (Need::Spec, _) => self.step(|model| model.answer(item.id, "approve", Actor::Person)).unwrap(),
+                (Need::Spec, _) => _ = self.step(|model| model.answer(item.id, "approve", Actor::Person)).unwrap(),
                 (Need::Alarm, Some((seat, task))) => {
                     assert!(self.stuck.remove(&seat).is_some(), "a false alarm: {item:?}");
                     self.caught += 1;

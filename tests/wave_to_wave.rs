@@ -1,0 +1,99 @@
+//! From a written plan to its last merged wave, and past a wrong check, with no verb but the inbox's.
+
+use crate::support::plans::{COSIGN, task, wave};
+use crate::support::tty::Tty;
+use crate::support::{Crew, eventually};
+
+fn two_waves() -> String {
+    task("a", "echo a > a.txt", COSIGN) + &task("b", "cp a.txt b.txt", &format!("- after: a\n{COSIGN}"))
+}
+
+/// Opens the inbox once it has an item of this kind, and presses 1. Returns what the screen showed.
+fn take_first_option(crew: &Crew, tty: &Tty, kind: &str, option: &str) -> String {
+    crew.wait_for_need(kind);
+    tty.press("\0i");
+    let shown = tty.wait_for(&format!("1  {option}"));
+    tty.press("1");
+    tty.wait_until_gone("╭ inbox");
+    shown
+}
+
+#[test]
+fn a_person_gets_from_a_planners_plan_to_two_merged_waves_in_the_inbox_alone() {
+    let crew = Crew::new();
+    crew.write("plan.md", &two_waves());
+    let tty = crew.screen(140, 40);
+    crew.ok(&["plan", "A shop\nRUN: seatmux wave plan"]);
+    assert!(take_first_option(&crew, &tty, "plan", "start").contains("plan.md is ready. Next: a"));
+    for (question, answer) in
+        [("Which command must pass", "test -f a.txt\r"), ("without asking", "\r"), ("Who merges", "\r")]
+    {
+        tty.wait_for(question);
+        tty.press(answer);
+    }
+    take_first_option(&crew, &tty, "merge", "merge");
+    let shown = take_first_option(&crew, &tty, "wave", "finish, and start the next wave");
+    assert!(shown.contains("wave 1 is merged. Next: b"), "{shown}");
+    take_first_option(&crew, &tty, "merge", "merge");
+    take_first_option(&crew, &tty, "wave", "finish");
+    tty.wait_for("1 of 1 task merged");
+    assert!(crew.file(".seatmux/project.toml").starts_with("checks = [\"test -f a.txt\"]"));
+    assert_eq!((crew.file("b.txt"), crew.git(&["branch"])), ("a\n".into(), "* main".into()));
+    assert_eq!(crew.ok(&["inbox"]), "Nothing needs you.");
+}
+
+#[test]
+fn a_wave_that_is_not_the_one_that_was_offered_takes_another_yes() {
+    let crew = wave("merge = 'auto'", &two_waves());
+    let item = crew.wait_for_need("wave");
+    crew.write("../plan.md", &(two_waves() + &task("c", "true", "")));
+    let refusal = crew.refused(&["answer", &item["id"].to_string(), item["options"][0].as_str().unwrap()]);
+    assert!(refusal.contains("Start 2 lanes?") && crew.lane("b").is_null(), "{refusal}");
+}
+
+#[test]
+fn enter_after_wave_finish_starts_the_next_wave() {
+    let crew = wave("merge = 'auto'", &two_waves());
+    crew.wait_for_stage("a", "merged");
+    let mut tty = crew.tty(&["wave", "finish"], 100, 30);
+    assert!(!tty.wait_for("Start the next wave (b)?").contains("wave start"));
+    tty.press("\r");
+    assert_eq!(tty.wait_for_exit(), 0);
+    crew.wait_for_stage("b", "merged");
+}
+
+#[test]
+fn a_wrong_check_shows_in_the_inbox_and_is_mended_in_the_running_wave() {
+    let crew = Crew::new().with_meter();
+    crew.write(
+        ".seatmux/project.toml",
+        "builder = 'metered'\nverifier = 'beta'\nchecks = ['echo RUN: echo Not mine; nonesuch']",
+    );
+    crew.write(
+        "../plan.md",
+        &task("a", "true", COSIGN).replace("BUILD: true", "RUN: test $SEATMUX_SEAT = a && touch a.txt"),
+    );
+    crew.ok(&["trust", "--yes"]);
+    crew.ok(&["wave", "start", "../plan.md"]);
+    let text = crew.wait_for_need("idle")["text"].as_str().unwrap().to_owned();
+    assert!(text.starts_with("`echo RUN: echo Not mine; nonesuch` failed, and it ended its turn"), "{text}");
+    assert!(text.contains("(exit status: 127)") && text.ends_with("Its last reply:\n  Not mine"), "{text}");
+    crew.write(".seatmux/project.toml", "checks = ['test -f a.txt']");
+    assert!(crew.ok(&["trust", "--yes"]).ends_with("now apply to 1 open lane"));
+    crew.wait_for_stage("a", "cosigned");
+    assert_eq!(crew.lane("a")["round"], 1);
+}
+
+#[test]
+fn a_dialog_that_has_no_answer_in_the_inbox_shows_its_screen_there() {
+    let crew = Crew::new();
+    crew.ok(&["spawn", "--workspace", "other", "--agent", "alpha", "--prompt", "RUN: dialog 'change your default'"]);
+    eventually(|| {
+        Some(crew.wait_for_need("permission"))
+            .filter(|item| item["screen"] == "May I change your default?")
+            .ok_or("no screen")
+    });
+    let tty = crew.screen(120, 40);
+    tty.press("\0i");
+    tty.wait_for("May I change your default?");
+}
