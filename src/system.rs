@@ -1,4 +1,4 @@
-//! What only the operating system knows of other processes. Linux tells through /proc, and macOS through `ps` and `lsof`.
+//! All that differs between Linux and macOS. Of other processes, Linux tells through /proc, and macOS through `ps`.
 
 use std::collections::{HashMap, HashSet};
 use std::os::fd::OwnedFd;
@@ -6,6 +6,9 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal};
+
+pub use self::os::{CONFIG_FOLDER, HOW_TO_START_SSHD, OPENER};
+use crate::wire::Env;
 
 /// How long processes get to end by themselves before they are killed.
 const GRACE: Duration = Duration::from_secs(3);
@@ -69,18 +72,6 @@ fn family(leader: Option<u32>, marks: &[String], known: &HashSet<u32>) -> Vec<u3
     family
 }
 
-/// The bytes of memory that are available, and of all memory. macOS compresses and swaps by itself, and is not asked.
-pub fn memory() -> Option<(u64, u64)> {
-    let listed = std::fs::read_to_string("/proc/meminfo").ok()?;
-    let bytes = |name| {
-        Some(
-            listed.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse::<u64>().ok()?
-                << 10,
-        )
-    };
-    bytes("MemAvailable:").zip(bytes("MemTotal:"))
-}
-
 /// Waits, for a while, until no program of these names that an earlier server started still runs.
 pub fn wait_for_orphans(names: &[&str]) {
     let (began, own) = (Instant::now(), std::process::id());
@@ -99,6 +90,16 @@ pub fn shared_memory() -> Option<OwnedFd> {
     os::shared_memory()
 }
 
+/// The bytes of memory that are available, and of all memory.
+pub fn memory() -> Option<(u64, u64)> {
+    os::memory()
+}
+
+/// The command that puts its input on the clipboard of the desktop that has this environment.
+pub fn copier(env: &Env) -> Option<&'static [&'static str]> {
+    os::copier(env)
+}
+
 pub fn folder_of(process: u32) -> Option<PathBuf> {
     os::folder_of(process)
 }
@@ -110,6 +111,26 @@ pub fn name_of(process: u32) -> String {
 #[cfg(target_os = "linux")]
 mod os {
     use super::*;
+
+    /// Where `directories` puts it in a HOME that has no XDG variables.
+    pub const CONFIG_FOLDER: &str = ".config/seatmux";
+    pub const HOW_TO_START_SSHD: &str = "install openssh-server, and run `sudo systemctl start ssh` (or `sshd`)";
+    /// It opens a web address.
+    pub const OPENER: &str = "xdg-open";
+
+    pub fn copier(env: &Env) -> Option<&'static [&'static str]> {
+        let on_x = || env.contains_key("DISPLAY").then_some(&["xclip", "-selection", "clipboard"][..]);
+        if env.contains_key("WAYLAND_DISPLAY") { Some(&["wl-copy"]) } else { on_x() }
+    }
+
+    pub fn memory() -> Option<(u64, u64)> {
+        let listed = std::fs::read_to_string("/proc/meminfo").ok()?;
+        let bytes = |name| {
+            let kilobytes = listed.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?;
+            Some(kilobytes.parse::<u64>().ok()? << 10)
+        };
+        bytes("MemAvailable:").zip(bytes("MemTotal:"))
+    }
 
     /// All but zombies.
     pub fn processes(marks: &[String]) -> Vec<Process> {
@@ -147,6 +168,19 @@ mod os {
 #[cfg(not(target_os = "linux"))]
 mod os {
     use super::*;
+
+    pub const CONFIG_FOLDER: &str = "Library/Application Support/seatmux";
+    pub const HOW_TO_START_SSHD: &str = "turn on Remote Login, under General and Sharing in System Settings";
+    pub const OPENER: &str = "open";
+
+    pub fn copier(_: &Env) -> Option<&'static [&'static str]> {
+        Some(&["pbcopy"])
+    }
+
+    /// macOS compresses and swaps by itself, and is not asked.
+    pub fn memory() -> Option<(u64, u64)> {
+        None
+    }
 
     fn printed(program: &str, args: &[&str]) -> String {
         let output = std::process::Command::new(program).args(args).output();

@@ -10,6 +10,7 @@ use tokio::process::Command;
 
 use super::desk::Desk;
 use crate::model::{Clearance, Context, ErrorKind, Result, headline};
+use crate::system::{self, OPENER};
 
 #[derive(Default)]
 pub struct Outside {
@@ -83,13 +84,7 @@ impl Desk {
         let text = self.veil().dot(&self.outside.copied).into_owned();
         // OSC 52 reaches the clipboard over ssh too, but not every terminal heeds it.
         _ = write!(out, "\x1b]52;c;{}\x1b\\", BASE64_STANDARD.encode(&text));
-        let tool: &[&str] = match () {
-            () if self.is_remote() => return,
-            () if cfg!(target_os = "macos") => &["pbcopy"],
-            () if self.origin.env.contains_key("WAYLAND_DISPLAY") => &["wl-copy"],
-            () if self.origin.env.contains_key("DISPLAY") => &["xclip", "-selection", "clipboard"],
-            () => return,
-        };
+        let Some(tool) = system::copier(&self.origin.env).filter(|_| !self.is_remote()) else { return };
         if let Some(mut input) =
             self.program(tool).stdin(Stdio::piped()).spawn().ok().and_then(|mut tool| tool.stdin.take())
         {
@@ -103,12 +98,11 @@ impl Desk {
             self.copy(url.into());
             return Ok(());
         }
-        let opener = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
-        let mut child = self.program(&[opener, url]).spawn().cannot(format!("run {opener}"))?;
+        let mut child = self.program(&[OPENER, url]).spawn().cannot(format!("run {OPENER}"))?;
         self.say(format!("opening {url}"));
         self.later(async move { child.wait().await }, move |desk, status| {
             if !status.is_ok_and(|status| status.success()) {
-                desk.complain(ErrorKind::Failed.because(format!("{opener} could not open the link")));
+                desk.complain(ErrorKind::Failed.because(format!("{OPENER} could not open the link")));
             }
         });
         Ok(())

@@ -9,6 +9,7 @@ use tempfile::TempDir;
 
 use super::AGENT_ARGUMENT;
 use crate::model::{Context, Result};
+use crate::system::{CONFIG_FOLDER, end_processes};
 use crate::wire::{self, Env};
 
 const REPO_FILES: [(&str, &str); 3] = [
@@ -19,8 +20,6 @@ const REPO_FILES: [(&str, &str); 3] = [
 const GIT_CONFIG: &str = "[user]\nname = seatmux demo\nemail = demo@example.invalid\n";
 /// All that the demo takes from the user's environment.
 const KEPT_VARIABLES: [&str; 7] = ["PATH", "TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_ALL", "TMPDIR"];
-const CONFIG_FOLDER: &str =
-    if cfg!(target_os = "macos") { "Library/Application Support/seatmux" } else { ".config/seatmux" };
 
 pub struct Scratch {
     binary: PathBuf,
@@ -86,7 +85,7 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         _ = self.verb(&["server", "stop", "--all"]);
-        crate::system::end_processes(None, &[format!("HOME={}", self.home.path().display())]);
+        end_processes(None, &[format!("HOME={}", self.home.path().display())]);
     }
 }
 
