@@ -94,3 +94,11 @@ fn a_message_past_the_limit_is_refused() {
         (1, Some("error: the message is over the limit of 1048576 bytes"))
     );
 }
+
+#[test]
+fn an_empty_answer_says_what_to_do() {
+    let crew = Crew::new();
+    assert!(crew.refused(&["share", "remove", "zed"]).ends_with("`seatmux share list` shows the guests"));
+    assert!(crew.refused(&["stop", "zed"]).ends_with("`seatmux list` shows the seats"));
+    assert!(crew.ok(&["hosts"]).starts_with("No hosts. Add one as [hosts.NAME] in "));
+}

@@ -11,6 +11,7 @@ mod errors;
 mod every_agent;
 mod fuzz;
 mod github;
+mod habits;
 mod hostile;
 mod hosts;
 mod inbox;

@@ -232,3 +232,18 @@ fn a_frozen_guest_holds_up_nobody_and_catches_up_or_is_dropped() {
     assert!(ana.bytes().len() < owner.bytes().len() * 3 / 4, "it was sent the frames that it had missed");
     bo.wait_for("[the owner has ended your visit]");
 }
+
+#[test]
+fn a_guest_comes_in_by_a_pasted_key_learns_the_way_out_and_is_removed_from_a_list() {
+    let crew = Crew::new();
+    let (owner, key) = (crew.screen(80, 24), crew.file(crew.key("bo")));
+    crew.ok(&["share", "add", "bo", "--key", &key, "--port", &crate::support::ssh::greeter("SSH-2.0\r\n"), "--yes"]);
+    let mut bo = crew.visit("bo", 80, 24);
+    bo.press("\x03");
+    bo.wait_for("this screen only watches; Ctrl+Space d leaves");
+    owner.press("\0pshare remove\r");
+    owner.wait_for("may watch shop");
+    owner.press("\r");
+    bo.wait_for_exit();
+    assert_eq!(crew.json(&["share", "list"]), serde_json::json!([]));
+}

@@ -136,3 +136,47 @@ fn the_sidebar_is_dragged_wider_and_hidden() {
     crew.wait_for_size("shell", (118, 36));
     tty.wait_until_gone("SEATS");
 }
+
+#[test]
+fn an_empty_list_says_what_to_do_and_a_filtered_one_that_nothing_matches() {
+    let crew = Crew::new();
+    let tty = crew.screen(80, 24);
+    tty.press("\0M");
+    tty.wait_for("No tasks yet. Find `plan` or `wave start` in the palette.");
+    tty.press("\x03\0mzzz");
+    tty.wait_for("nothing matches");
+}
+
+#[test]
+fn no_help_is_cut_short_on_a_small_screen() {
+    let crew = Crew::new();
+    let tty = crew.screen(80, 24);
+    tty.press("\0psend-m");
+    tty.wait_for("Queue a message, which goes in when the seat is at its prompt");
+    tty.press("\x15wave start\r");
+    let help = seatmux::verb::find("wave start").unwrap().params[0].help;
+    tty.wait_until(|screen| screen.contains("Cancel") && help.split(' ').all(|word| screen.contains(word)));
+}
+
+#[test]
+fn a_verb_that_takes_its_time_shows_that_it_runs() {
+    let crew = Crew::new();
+    crew.script("job", "read line");
+    let (screen, mut shell) = (crew.screen(80, 24), crew.tty(&["wait", "job", "--exit"], 80, 24));
+    screen.press("\0pwait job --exit\r");
+    [&screen, &shell].iter().for_each(|tty| drop(tty.wait_for("wait…")));
+    crew.ok(&["keys", "job", "Enter"]);
+    assert_eq!(shell.wait_for_exit(), 0);
+    [&screen, &shell].iter().for_each(|tty| drop(tty.wait_until_gone("wait…")));
+}
+
+#[test]
+fn the_top_bar_counts_the_seats_that_the_sidebar_shows_at_work() {
+    let crew = Crew::new();
+    let tty = crew.screen(120, 40);
+    tty.press("cat\r");
+    agent(&crew, "asks", "seatmux ask 'How many?'");
+    agent(&crew, "toils", "read line");
+    let parts = ["▸ shell", "▲ asks", "● toils", "● 1 working   ▲ 1 needs you"];
+    tty.wait_until(|screen| parts.iter().all(|part| screen.contains(part)));
+}

@@ -36,7 +36,7 @@ fn a_guest_is_one_restricted_line_and_the_files_other_bytes_stay() {
     crew.ok(&["share", "remove", "ana"]);
     assert_eq!(std::fs::read(&real).unwrap(), before);
     assert!(link.is_symlink() && real.metadata().unwrap().permissions().mode() & 0o777 == 0o640);
-    assert_eq!(crew.ok(&["share", "list"]), "there are no guests");
+    assert_eq!(crew.ok(&["share", "list"]), "No guests. `seatmux share add` lets one in.");
 }
 
 #[test]

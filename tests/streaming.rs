@@ -283,3 +283,30 @@ fn asciinema_plays_a_recording() {
     let played = finish(crew.program(&asciinema, &["play", "--speed", "20", "demo.cast"]).spawn().unwrap()).ok();
     assert!(played.contains("TOKEN=•••") && played.contains("the-end"), "{played:?}");
 }
+
+#[test]
+fn a_card_masks_a_key_block_and_keeps_its_border() {
+    let (crew, key) = (Crew::new(), made_up(24));
+    let fence = |word| format!("-----{word} PRIVATE {}-----", "KEY");
+    crew.script("key", &format!("printf '%s\\n' '{}' {key} '{}'; exec cat", fence("BEGIN"), fence("END")));
+    crew.wait_for_text("key", "END");
+    let tty = stream(&crew, 80, 24);
+    tty.press("\0v");
+    let screen = tty.wait_for("Esc back");
+    let card: Vec<_> = screen.lines().filter(|line| line.contains(['•', '-'])).map(str::trim_end).collect();
+    assert!(card.len() == 3 && card.iter().all(|line| line.starts_with('│') && line.ends_with('│')), "{screen}");
+    assert_kept(&tty, &key);
+}
+
+#[test]
+fn a_streamer_is_shown_the_keys_that_hide_and_the_ways_back() {
+    let crew = Crew::new();
+    let tty = stream(&crew, 80, 24);
+    tty.wait_for("H blank  P private");
+    tty.press("\0H");
+    tty.wait_for("Ctrl+Space H goes back");
+    tty.press("\0Hseatmux record x.cast\r");
+    tty.wait_for("run it in another terminal");
+    crew.ok(&["private", "shell"]);
+    tty.wait_for("Ctrl+Space P shows this pane");
+}

@@ -6,6 +6,7 @@ use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate};
 use serde_json::Value;
 
 use crate::config::Settings;
+use crate::config::layout::LAYOUTS;
 use crate::keeper;
 use crate::model::{Context, Error, Result};
 use crate::paths::Paths;
@@ -45,6 +46,9 @@ fn names(kind: Kind) -> Vec<String> {
         Kind::Workspace => listed("list", "workspace"),
         Kind::Task => listed("task list", "task"),
         Kind::InboxItem => listed("inbox", "id"),
+        Kind::Message => listed("queue list", "id"),
+        Kind::Guest => listed("share list", "name"),
+        Kind::Layout => Paths::find().map(|paths| LAYOUTS.names(&paths.config)).unwrap_or_default(),
         Kind::Agent => of_agents(|agent| vec![agent.name.clone()]),
         Kind::Model => of_agents(|agent| agent.models.clone()),
         Kind::Effort => of_agents(|agent| agent.efforts.clone()),

@@ -9,16 +9,15 @@ use serde::Serialize;
 use crate::agent::Agent;
 use crate::config::{Settings, project};
 use crate::engine::is_installed;
-use crate::host::{Errand, Host};
-use crate::keeper;
+use crate::host::Host;
 use crate::model::{Context, Error, Result};
 use crate::paths::Paths;
 use crate::verb::{Args, Reply};
 use crate::wire::{Arguments, Origin, Request, VERSION};
+use crate::{keeper, ssh, system};
 
 const OLDEST_GIT: [u32; 2] = [2, 30];
 const OLDEST_GH: [u32; 2] = [2, 23];
-const SSH_PORT: u16 = 22;
 const ANSWER_TIME: Duration = Duration::from_secs(20);
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -63,9 +62,10 @@ impl Finding {
 }
 
 pub fn examine(origin: &Origin, args: &Args) -> Result<Reply> {
+    let _progress = super::Progress::of("doctor");
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().cannot("start")?;
-    let findings =
-        tokio::task::LocalSet::new().block_on(&runtime, findings(origin, args.parsed("port")?.unwrap_or(SSH_PORT)))?;
+    let findings = tokio::task::LocalSet::new()
+        .block_on(&runtime, findings(origin, args.parsed("port")?.unwrap_or(ssh::USUAL_PORT)))?;
     let text = findings.iter().map(Finding::line).collect::<Vec<_>>().join("\n");
     let status = findings.iter().any(|finding| finding.health == Health::Broken).into();
     Ok(Reply { status, ..Reply::new(findings, text) })
@@ -158,20 +158,19 @@ fn server() -> Finding {
 }
 
 async fn host(host: Host) -> Finding {
-    match host.ask(&Errand::Greet { programs: vec!["git".into()], folder: Default::default() }).await {
-        Ok(()) => Finding::good("host", format!("{} answers, with this seatmux and git", host.name)),
+    let fit = format!("{} answers, with this seatmux and git", host.name);
+    match host.greet(vec!["git".into()], Default::default()).await {
+        Ok(()) => Finding::good("host", fit),
         Err(error) => Finding::broken("host", error),
     }
 }
 
 async fn sshd(port: u16) -> Finding {
-    match crate::ssh::is_listening(port).await {
+    match ssh::is_listening(port).await {
         true => Finding::good("sshd", format!("listens on port {port}")),
-        false => Finding::lacking(
-            "sshd",
-            format!("none on port {port}"),
-            "to pair, install OpenSSH's server and start it; on macOS, Remote Login",
-        ),
+        false => {
+            Finding::lacking("sshd", format!("none on port {port}"), format!("to pair, {}", system::HOW_TO_START_SSHD))
+        }
     }
 }
 

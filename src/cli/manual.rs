@@ -10,7 +10,7 @@ const ABOUT: &str = "a terminal in which one person runs a crew of coding agents
 const STATUSES: &str = "0 done, 1 refused or failed, 2 wrong usage, 3 needs someone, 124 timed out.";
 
 fn verbs(on_screen: bool) -> impl Iterator<Item = &'static Verb> {
-    verb::table().filter(move |verb| verb.who != Who::Plumbing && matches!(verb.run, Run::Screen(_)) == on_screen)
+    verb::listed().filter(move |verb| matches!(verb.run, Run::Screen(_)) == on_screen)
 }
 
 fn written(param: &Param) -> String {

@@ -7,19 +7,22 @@ mod manual;
 mod mcp;
 mod parse;
 mod plumbing;
+mod progress;
 mod prompt;
 mod retry;
+mod slip;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
+use self::progress::Progress;
 use self::retry::Retry;
 use crate::engine::{ABILITIES_ARGUMENT, Abilities};
 use crate::keeper::{self, KEEPER_ARGUMENT, SERVER_ARGUMENT};
 use crate::model::{Context, Error, ErrorKind, Result};
 use crate::paths::{Paths, own_binary};
 use crate::verb::{self, Local, Run, Verb, Who};
-use crate::wire::{Link, Output, Request, Response};
+use crate::wire::{Link, Output, Request, Response, SEAT_VARIABLE};
 use crate::{client, server};
 
 pub fn main() -> ExitCode {
@@ -44,6 +47,10 @@ pub fn main() -> ExitCode {
 fn run(verb: &Verb, mut request: Request) -> Result<u8> {
     let args = || verb::Args::checked(verb, request.args.clone());
     let output = match (verb.run, verb.name) {
+        (_, "record") if request.origin.env.contains_key(SEAT_VARIABLE) => {
+            let error = ErrorKind::Refused.because("a recording needs a screen of its own, and this is a pane");
+            return Err(error.hint("run it in another terminal, or detach first"));
+        }
         (Run::Local(Local::Attach), _) => return client::attach(request),
         (Run::Local(Local::Visit), _) => return client::visit(request),
         (Run::Local(Local::Demo), _) => return demo::run(request.json),
@@ -114,8 +121,13 @@ fn exchange(mut link: Link, request: &Request) -> Result<Output> {
 fn converse(mut link: Link, request: &Request) -> std::io::Result<Result<Output>> {
     // A server that refuses a request as too long says so before it has read it all.
     _ = link.send(request, None);
+    let mut is_quiet = request.interactive;
     loop {
-        match link.receive()? {
+        let progress = is_quiet.then(|| Progress::of(&request.verb));
+        let response = link.receive()?;
+        drop(progress);
+        is_quiet &= !matches!(response, Response::Line(_));
+        match response {
             Response::Prompt(asked) => match prompt::ask(&asked) {
                 Ok(answer) => link.send(&answer, None)?,
                 Err(error) => return Ok(Err(error)),

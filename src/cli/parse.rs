@@ -11,20 +11,22 @@ use crate::verb::{self, Kind, Param, Run, Shape, Verb, Who};
 use crate::wire::{Arguments, Request, VERSION};
 
 const JSON: &str = "json";
+/// clap lists its own `--help` at 999.
+const AFTER_ALL: usize = 998;
+const ABOUT: &str = "A terminal in which one person runs a crew of coding agents.\nWith no verb, it opens the canvas.";
+const FIRST_STEPS: &str =
+    "To begin, run `seatmux demo`, or `seatmux` in a repo. `seatmux VERB --help` explains a verb.";
 
 pub fn wants_json(words: &[String]) -> bool {
     words.iter().take_while(|word| *word != "--").any(|word| word == "--json")
 }
 
 pub fn parse(words: &[String]) -> Result<(&'static Verb, Request)> {
-    let all = verbs();
+    let (all, words) = (verbs(), &super::slip::in_our_words(words));
     let is_named = |verb: &&Verb| verb.name.split(' ').next() == words.first().map(String::as_str);
     // Building every verb's parser would take longer than most verbs do.
     let root = if all.clone().any(|verb| is_named(&verb)) { command(all.filter(is_named)) } else { whole_command() };
-    // tmux's options are its own.
-    let is_tmux = words.first().is_some_and(|word| word == "tmux") && words.get(1).is_some_and(|word| word != "--help");
-    let words = if is_tmux { &[&words[..1], &["--".into()], &words[1..]].concat() } else { words };
-    let matches = root.try_get_matches_from(words).map_err(usage_error)?;
+    let matches = root.try_get_matches_from(words).map_err(|error| usage_error(error, words))?;
     let (mut name, mut matches) = (Vec::new(), &matches);
     while let Some((word, below)) = matches.subcommand() {
         name.push(word);
@@ -48,10 +50,10 @@ pub fn whole_command() -> Command {
 }
 
 fn command(verbs: impl Iterator<Item = &'static Verb>) -> Command {
-    let json = Arg::new(JSON).long(JSON).help("Print JSON").action(ArgAction::SetTrue).global(true);
+    let json =
+        Arg::new(JSON).long(JSON).help("Print JSON").action(ArgAction::SetTrue).global(true).display_order(AFTER_ALL);
     let root = Command::new("seatmux").bin_name("seatmux").version(VERSION).no_binary_name(true).arg(json);
-    let root = root
-        .about("A terminal in which one person runs a crew of coding agents.\nWith no command, it opens the canvas.");
+    let root = root.about(ABOUT).after_help(FIRST_STEPS).subcommand_value_name("VERB").subcommand_help_heading("Verbs");
     verbs.fold(root, |root, verb| match verb.name.split_once(' ') {
         None => root.subcommand(subcommand(verb.name, verb).aliases(verb.alias)),
         Some((family, name)) => {
@@ -112,14 +114,18 @@ fn value(param: &Param, matches: &ArgMatches) -> Result<Value> {
     }
 }
 
-fn usage_error(error: clap::Error) -> crate::Error {
-    if matches!(error.kind(), ClapError::DisplayHelp | ClapError::DisplayVersion) {
-        error.exit();
+fn usage_error(error: clap::Error, words: &[String]) -> crate::Error {
+    match error.kind() {
+        ClapError::DisplayHelp | ClapError::DisplayVersion => error.exit(),
+        ClapError::InvalidSubcommand | ClapError::MissingSubcommand => return super::slip::no_such_verb(words),
+        _ => {}
     }
     let said = error.to_string();
     let (message, rest) = said.trim_start_matches("error: ").split_once("\n\n").unwrap_or((&said, ""));
     let advice = rest.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
-    ErrorKind::Usage
-        .because(message.split_whitespace().collect::<Vec<_>>().join(" "))
-        .hint(advice.trim_start_matches("tip: "))
+    let hint = match advice.strip_prefix("Usage: ") {
+        Some(usage) => format!("write `{usage}`; --help says more"),
+        None => advice.trim_start_matches("tip: ").into(),
+    };
+    ErrorKind::Usage.because(message.split_whitespace().collect::<Vec<_>>().join(" ")).hint(hint)
 }

@@ -19,10 +19,6 @@ pub fn run(request: Request) -> Result<u8> {
     }
 }
 
-fn send(request: &Request) -> Option<Output> {
-    call(request).ok()
-}
-
 fn call(request: &Request) -> Result<Output> {
     exchange(running_server()?, request)
 }
@@ -40,7 +36,7 @@ fn channel(request: &Request) -> Result<u8> {
 fn hook(mut request: Request) -> u8 {
     request.origin.env.clear();
     request.args.insert("payload".into(), std::io::read_to_string(std::io::stdin()).ok().into());
-    send(&request);
+    _ = call(&request);
     0
 }
 
@@ -48,7 +44,7 @@ fn hook(mut request: Request) -> u8 {
 fn launch(mut request: Request) -> Result<u8> {
     request.args.insert("pid".into(), std::process::id().into());
     request.json = true;
-    let told = send(&request).and_then(|output| serde_json::from_str(&output.text).ok());
+    let told = call(&request).ok().and_then(|output| serde_json::from_str(&output.text).ok());
     let (argv, env): (Vec<String>, Vec<(String, String)>) = told.unwrap_or_else(|| (as_typed(&request), Vec::new()));
     let program = argv.first().map_or("", String::as_str);
     Err(Command::new(program).args(argv.iter().skip(1)).envs(env).exec()).cannot(format!("run {program}"))

@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use crate::model::{Context, ErrorKind, Result};
+use crate::model::{Context, Result};
+use crate::verb::cancelled;
 use crate::wire::Prompt;
 
 /// Enter takes the default, and a choice may be shortened to its start.
@@ -16,7 +17,7 @@ pub fn ask(prompt: &Prompt) -> Result<String> {
         _ = write!(std::io::stderr(), "{question}{offered} [{default}] ");
         let mut line = String::new();
         if std::io::stdin().read_line(&mut line).cannot("read the answer")? == 0 {
-            return Err(ErrorKind::Refused.because("cancelled; nothing was changed"));
+            return Err(cancelled());
         }
         let typed = line.trim();
         match choices.iter().filter(|choice| choice.starts_with(&typed.to_lowercase())).collect::<Vec<_>>()[..] {

@@ -29,6 +29,11 @@ pub fn error_at(path: &Path, line: usize, message: impl std::fmt::Display) -> Er
     ErrorKind::Invalid.because(format!("{}:{line}: {message}", path.display()))
 }
 
+/// The number of the line that holds this byte.
+pub fn line_at(text: &str, byte: usize) -> usize {
+    text.get(..byte).unwrap_or_default().matches('\n').count() + 1
+}
+
 /// A key or a keyword may be in any letter case.
 pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
     let mut text = text.to_owned();
@@ -39,7 +44,7 @@ pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
             Err(error) => error,
         };
         let span = error.span().unwrap_or_default();
-        let line = text.get(..span.start).unwrap_or_default().matches('\n').count() + 1;
+        let line = line_at(&text, span.start);
         // serde words it as: unknown field `typed`, expected one of `a`, `b`
         let mut quoted = error.message().split('`').skip(1).step_by(2);
         let slip = quoted.next().filter(|_| error.message().starts_with("unknown "));

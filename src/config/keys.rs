@@ -19,6 +19,23 @@ pub struct Keys {
     pub copy_mode: Bindings<Motion>,
 }
 
+impl Keys {
+    /// The plainest key that runs this command after the prefix.
+    pub fn key_of(&self, command: &str) -> Option<String> {
+        plainest(&self.after_prefix, command)
+    }
+
+    /// All that one presses to run it, as `Ctrl+Space z`.
+    pub fn chord_of(&self, command: &str) -> Option<String> {
+        plainest(&self.direct, command).or_else(|| Some(format!("{} {}", self.prefix, self.key_of(command)?)))
+    }
+}
+
+fn plainest(bindings: &Bindings<Binding>, command: &str) -> Option<String> {
+    let bound = bindings.iter().filter(|(_, bound)| bound.get_ref() == command).map(|(key, _)| key.to_string());
+    bound.min_by_key(|name| (name.len(), !name.starts_with(char::is_alphanumeric)))
+}
+
 pub type Bindings<T> = BTreeMap<Key, T>;
 /// A verb with its arguments, as on the command line. It knows its place in the file, since only the verbs can
 /// judge it.

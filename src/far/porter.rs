@@ -9,9 +9,9 @@ use tokio::net::UnixListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::spawn_local;
 
+use crate::keeper;
 use crate::model::{Context, ErrorKind, Result};
 use crate::wire::{self, AsyncLink, Request, Response};
-use crate::{keeper, sandbox};
 
 /// None of these starts a program, opens a file that the caller names, or shows another seat's screen.
 /// The server still checks the seat's role.
@@ -80,7 +80,7 @@ pub async fn run(argv: &[String]) -> Result<u8> {
     // The terminal sends these two to the command as well.
     let _keys = (catch(SignalKind::interrupt())?, catch(SignalKind::quit())?);
     let (mut hung_up, mut terminated) = (catch(SignalKind::hangup())?, catch(SignalKind::terminate())?);
-    let mut command = sandbox::command(&[], program);
+    let mut command = tokio::process::Command::new(program);
     command.args(arguments).env(wire::SOCKET_VARIABLE, doorway.path());
     let mut child = command.spawn().cannot(format!("run the sandbox {program}"))?;
     let pid = child.id().and_then(|id| Pid::from_raw(id.cast_signed()));

@@ -3,21 +3,22 @@
 mod errand;
 
 use std::io;
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{Child, ChildStdin, ChildStdout};
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 pub use self::errand::*;
 use crate::config::HostConfig;
+use crate::log;
 use crate::model::{Context, Error, ErrorKind, LONGEST_SILENCE, Result, headline};
 use crate::wire::{Env, VERSION};
-use crate::{log, sandbox};
 
 /// The first argument of seatmux on a host. Home's version and a [`Purpose`] follow.
 pub const FAR_ARGUMENT: &str = "--far";
@@ -93,7 +94,7 @@ impl Host {
 
     pub fn open(&self, purpose: Purpose) -> Result<Pipe> {
         let argv = self.argv(purpose)?;
-        let mut command = sandbox::command(&[], &argv[0]);
+        let mut command = Command::new(&argv[0]);
         // Asked for a password, ssh then fails. It would otherwise wait on a terminal that nobody reads.
         command.env_clear().envs([("SSH_ASKPASS", "false"), ("SSH_ASKPASS_REQUIRE", "force")]).envs(&self.env);
         command.args(&argv[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -149,6 +150,11 @@ impl Host {
             Ok(answer) => answer.map_err(|error| Loss::Lasting(there(error))),
             Err(cause) => Err(self.close(pipe, cause).await),
         }
+    }
+
+    /// Fails unless it answers with our version of seatmux, and has these programs and this folder.
+    pub async fn greet(self, programs: Vec<String>, folder: PathBuf) -> Result<()> {
+        self.ask(&Errand::Greet { programs, folder }).await
     }
 
     pub async fn ask<T: DeserializeOwned>(&self, errand: &Errand) -> Result<T> {

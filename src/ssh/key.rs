@@ -17,6 +17,7 @@ const TYPES: [(&str, usize); 7] = [
     ("sk-ssh-ed25519@openssh.com", 2),
     ("sk-ecdsa-sha2-nistp256@openssh.com", 3),
 ];
+const PRIVATE: &str = "PRIVATE KEY-----";
 const MOST_KEYS: usize = 32;
 /// Twice what the largest RSA key takes, and still within the line that sshd reads.
 const MOST_BYTES: usize = 4200;
@@ -28,10 +29,16 @@ pub struct PublicKey {
 }
 
 impl PublicKey {
+    /// Whether the text is meant as a key, and not as the name of a file.
+    pub fn is_written_out(text: &str) -> bool {
+        let first_word = text.trim_start().split_once(' ').map(|(word, _)| word);
+        text.contains(PRIVATE) || TYPES.iter().any(|(kind, _)| Some(*kind) == first_word)
+    }
+
     /// One key a line. Errors name `source`, and never quote the text, which may be a private key.
     pub fn read_all(text: &str, source: &str) -> Result<Vec<PublicKey>> {
         let invalid = |what: String| ErrorKind::Invalid.because(format!("{source}{what}"));
-        if text.contains("PRIVATE KEY-----") {
+        if text.contains(PRIVATE) {
             return Err(
                 invalid(" is a private key".into()).hint("give the .pub file beside it, and keep this one secret")
             );

@@ -17,10 +17,6 @@ pub use self::key::PublicKey;
 use crate::model::{Context, Result};
 
 pub const USUAL_PORT: u16 = 22;
-pub const HOW_TO_START: &str = match cfg!(target_os = "macos") {
-    true => "turn on Remote Login, under General and Sharing in System Settings",
-    false => "install openssh-server, and run `sudo systemctl start ssh` (or `sshd`)",
-};
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Whether an ssh server greets on that port of this machine.

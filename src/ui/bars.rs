@@ -1,16 +1,18 @@
 //! The lines around the canvas: workspaces and totals above, keys and notices below.
 
+use std::time::Duration;
+
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::Line;
 use unicode_width::UnicodeWidthStr;
 
 use super::desk::{Desk, Notice};
-use super::figures::{self, NEEDS_SOMEONE, WORKING};
+use super::figures::{self, NEEDS_SOMEONE, WORKING, WaveProgress};
 use super::sheet::{Hit, Sheet, after, row};
-use super::{keyboard, presence};
+use super::{keyboard, presence, stream};
 use crate::config::theme::Tone;
-use crate::model::{Error, Item, Spend, Status, headline};
+use crate::model::{Error, Item, Seat, Spend, headline};
 
 /// Commands with the word that stands for each. The first are always in the bottom bar.
 const HINTS: &[(&str, &str)] = &[
@@ -41,6 +43,9 @@ const ALWAYS_SHOWN: usize = 4;
 /// The last are of use only when someone else is there.
 const FOR_COMPANY: usize = 2;
 const HINT_WIDTH: u16 = 18;
+const TOGGLE_PRIVATE: &str = "private . --toggle";
+const STREAM_HINTS: &[(&str, &str)] = &[("blank", "blank"), (TOGGLE_PRIVATE, "private"), ("stream", "unmask")];
+const SLOW: Duration = Duration::from_millis(400);
 
 pub fn draw(sheet: &mut Sheet, desk: &Desk, inbox: &[Item]) {
     let (regions, model) = (desk.regions(), desk.engine.model());
@@ -70,15 +75,14 @@ fn top(sheet: &mut Sheet, desk: &Desk, mut line: Rect, inbox: &[Item]) {
     if current.privacy.whole {
         sheet.button(&mut line, sheet.span(Tone::Muted, " private"), Hit::command("private --off"));
     }
-    if let Some(wave) = model.last_wave(current.id).filter(|_| model.lanes(current.id).next().is_some()) {
+    if let Some(wave) = WaveProgress::of(&model, current.id) {
         sheet.button(
             &mut line,
             sheet.span(Tone::Muted, format!(" ▸ wave {}", wave.number)),
             Hit::command("wave status"),
         );
     }
-    let working =
-        model.seats_in(current.id).filter(|seat| seat.status() == Status::Working && seat.agent.is_some()).count();
+    let working = model.seats_in(current.id).filter(|seat| figures::seat_glyph(&model, seat) == WORKING).count();
     let needs = if inbox.len() == 1 { "needs you" } else { "need you" };
     for (count, (glyph, tone), words, command) in
         [(working, WORKING, "working", "overview"), (inbox.len(), NEEDS_SOMEONE, needs, "inbox")]
@@ -101,45 +105,73 @@ fn key_and_word(sheet: &Sheet, key: &str, word: &str) -> Line<'static> {
     Line::from_iter([sheet.span(Tone::Accent, key), sheet.span(Tone::Muted, format!(" {word}  "))])
 }
 
-fn bottom(sheet: &mut Sheet, desk: &Desk, mut line: Rect) {
-    let has_exited = desk.focused().is_some_and(|seat| desk.engine.model().seats[seat].exit.is_some());
-    let keyboard = keyboard::advice(desk);
-    let state = match (&desk.notice, &desk.config_problem) {
-        (Some(Notice { said: Ok(text), .. }), _) => Some((Tone::Text, headline(text, 500), None)),
-        (_, Some(_)) => Some((Tone::Bad, "config has an error".into(), Some(Hit::button(Desk::repeat_config_problem)))),
-        _ if keyboard.is_some() => keyboard,
+/// A verb that answers at once never shows as running.
+fn slow_verb(sheet: &mut Sheet, desk: &Desk) -> Option<&'static str> {
+    let &(verb, since) = desk.running.first()?;
+    let is_slow = since.elapsed() >= SLOW;
+    if !is_slow {
+        sheet.expire_by(since + SLOW);
+    }
+    is_slow.then_some(verb)
+}
+
+/// What is most worth knowing about this screen, and what a click on it does.
+fn state(sheet: &mut Sheet, desk: &Desk) -> Option<(Tone, String, Option<Hit>)> {
+    let model = desk.engine.model();
+    let focused = desk.focused().map(|seat| &model.seats[seat]);
+    let is_owners = !desk.watching && desk.guest.is_none();
+    let button = |tone, words: &str, command: &str| Some((tone, words.into(), Some(Hit::command(command))));
+    let advice = |tone, command, effect| button(tone, &format!("{} {effect}", desk.way_to(command)), command);
+    match &desk.notice {
+        Some(Notice { said: Ok(text), .. }) => Some((Tone::Text, headline(text, 500), None)),
+        _ if desk.config_problem.is_some() => {
+            Some((Tone::Bad, "config has an error".into(), Some(Hit::button(Desk::repeat_config_problem))))
+        }
+        _ if let Some(advice) = keyboard::advice(desk) => Some(advice),
+        _ if let Some(verb) = slow_verb(sheet, desk) => Some((Tone::Accent, format!("{verb}…"), None)),
+        _ if is_owners && focused.is_some_and(|seat| desk.hides(seat.id)) => {
+            advice(Tone::Muted, TOGGLE_PRIVATE, "shows this pane")
+        }
         _ if desk.stream.is_captioned() => None,
-        _ if !desk.watching
-            && desk.guest.is_none()
-            && desk.engine.model().seats.iter().any(|seat| seat.is_cut_off()) =>
-        {
-            let key = desk.key_of("resume --all", true).unwrap_or_else(|| "a click here".into());
-            Some((Tone::Accent, format!("{key} resumes all agents"), Some(Hit::command("resume --all"))))
+        _ if is_owners && model.seats.iter().any(Seat::is_cut_off) => {
+            advice(Tone::Accent, "resume --all", "resumes all agents")
         }
-        _ if has_exited && !desk.watching => {
-            let key = desk.key_of("close", true).unwrap_or_else(|| "a click here".into());
-            Some((Tone::Muted, format!("{key} closes this pane"), Some(Hit::command("close"))))
+        _ if !desk.watching && focused.is_some_and(|seat| seat.exit.is_some()) => {
+            advice(Tone::Muted, "close", "closes this pane")
         }
-        _ if desk.camera().zoomed => Some((Tone::Accent, "zoomed".into(), Some(Hit::command("zoom")))),
+        _ if desk.camera().zoomed => button(Tone::Accent, "zoomed", "zoom"),
         _ if desk.watching => Some((Tone::Muted, "watching".into(), None)),
-        _ if !desk.sizes() && desk.guest.is_none() => {
-            Some((Tone::Muted, "sized by another client".into(), Some(Hit::command("take-size"))))
-        }
+        _ if is_owners && !desk.sizes() => button(Tone::Muted, "sized by another client", "take-size"),
         _ => None,
-    };
-    if let Some((tone, text, hit)) = state {
+    }
+}
+
+fn bottom(sheet: &mut Sheet, desk: &Desk, mut line: Rect) {
+    if desk.stream.is_captioned() {
+        stream::badge(sheet, desk, &mut line);
+    }
+    if let Some((tone, text, hit)) = state(sheet, desk) {
         sheet.button(&mut line, sheet.span(tone, format!(" {text} ")), hit.unwrap_or(Hit::Canvas));
     }
     presence::draw(sheet, desk, &mut line);
-    if desk.stream.is_captioned() {
-        return super::stream::caption(sheet, desk, line);
+    if !desk.stream.is_captioned() {
+        return main_keys(sheet, desk, line, &HINTS[..ALWAYS_SHOWN]);
     }
+    stream::caption(sheet, desk, &mut line);
+    // A window that only watches is the audience's.
+    if !desk.watching {
+        main_keys(sheet, desk, line, STREAM_HINTS);
+    }
+}
+
+/// As many as fit, at the right.
+fn main_keys(sheet: &mut Sheet, desk: &Desk, mut line: Rect, offered: &[(&str, &str)]) {
     let prefix = desk.engine.settings().config.keys.prefix;
     let lead = (key_and_word(sheet, &prefix.to_string(), "then"), Hit::button(|desk| desk.prefixed = true));
     let hint = |&(command, word): &(&str, &str)| {
-        Some((key_and_word(sheet, &desk.key_of(command, false)?, word), Hit::command(command)))
+        Some((key_and_word(sheet, &desk.key_of(command)?, word), Hit::command(command)))
     };
-    let mut hints: Vec<_> = [lead].into_iter().chain(HINTS[..ALWAYS_SHOWN].iter().filter_map(hint)).collect();
+    let mut hints: Vec<_> = [lead].into_iter().chain(offered.iter().filter_map(hint)).collect();
     let width = |hints: &[(Line, Hit)]| hints.iter().map(|(words, _)| words.width()).sum::<usize>();
     while width(&hints) > usize::from(line.width) {
         hints.truncate(if hints.len() > 2 { hints.len() - 1 } else { 0 });
@@ -169,7 +201,7 @@ pub fn hint(sheet: &mut Sheet, desk: &Desk, mode: &str, keys: &[(&str, &str)]) {
 pub fn prefix_hints(sheet: &mut Sheet, desk: &Desk) {
     let offered = &HINTS[..HINTS.len() - if desk.company().is_empty() { FOR_COMPANY } else { 0 }];
     let hints: Vec<_> =
-        offered.iter().filter_map(|(command, word)| Some((desk.key_of(command, false)?, command, word))).collect();
+        offered.iter().filter_map(|(command, word)| Some((desk.key_of(command)?, command, word))).collect();
     let columns = (desk.screen.width.saturating_sub(4) / HINT_WIDTH).clamp(1, 5);
     let rows = hints.len().div_ceil(columns.into()).max(1);
     let prefix = desk.engine.settings().config.keys.prefix;

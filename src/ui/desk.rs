@@ -60,6 +60,8 @@ pub struct Desk {
     pub holding_keys: bool,
     /// The item of the inbox that `next-need` went to last.
     pub last_need: Option<u32>,
+    /// The verbs that this client has called and that have not answered, and since when.
+    pub running: Vec<(&'static str, Instant)>,
     /// Grows whenever the model or the settings have changed.
     pub revision: u64,
     pub sequels: UnboundedSender<Sequel>,
@@ -114,6 +116,7 @@ impl Desk {
             prefixed: false,
             holding_keys: false,
             last_need: None,
+            running: Vec::new(),
             revision: 0,
             sequels,
             cameras,
@@ -280,6 +283,11 @@ impl Desk {
 
     pub fn say(&mut self, text: impl Into<String>) {
         self.notice = Some(Notice { said: Ok(text.into()), until: Instant::now() + Duration::from_secs(4) });
+    }
+
+    /// Says what is so, and which keys run the command that helps.
+    pub fn point_to(&mut self, fact: &str, command: &str, effect: &str) {
+        self.say(self.chord_of(command).map_or(fact.into(), |chord| format!("{fact}; {chord} {effect}")));
     }
 
     pub fn complain(&mut self, error: Error) {

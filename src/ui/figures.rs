@@ -1,7 +1,7 @@
 //! How statuses, stages and numbers read on screen. Each status has a glyph of its own, so none needs colour.
 
 use crate::config::theme::Tone;
-use crate::model::{Checks, Exit, Model, Need, Seat, Spend, Stage, Status, Task};
+use crate::model::{Checks, Exit, Model, Need, Seat, Spend, Stage, Status, Task, WorkspaceId};
 pub use crate::verb::dollars as cost;
 
 pub type Glyph = (&'static str, Tone);
@@ -13,6 +13,23 @@ const FAILED: Glyph = ("✗", Tone::Bad);
 const WAITING: Glyph = ("◌", Tone::Muted);
 const COSIGNED: Glyph = ("◆", Tone::Good);
 
+pub const NO_TASKS: &str = "No tasks yet. Find `plan` or `wave start` in the palette.";
+
+pub struct WaveProgress {
+    pub number: u32,
+    pub merged: usize,
+    pub lanes: usize,
+}
+
+impl WaveProgress {
+    /// That of the workspace's last wave, while it has lanes.
+    pub fn of(model: &Model, workspace: WorkspaceId) -> Option<WaveProgress> {
+        let lanes = Some(model.lanes(workspace).count()).filter(|lanes| *lanes > 0)?;
+        let merged = model.lanes(workspace).filter(|task| task.stage == Stage::Merged).count();
+        Some(WaveProgress { number: model.last_wave(workspace)?.number, merged, lanes })
+    }
+}
+
 pub fn needs_someone(model: &Model, seat: &Seat) -> bool {
     seat.status() == Status::NeedsInput || model.is_asking(seat.id)
 }
@@ -22,6 +39,8 @@ pub fn seat_glyph(model: &Model, seat: &Seat) -> Glyph {
         _ if needs_someone(model, seat) => NEEDS_SOMEONE,
         Status::NeedsInput => NEEDS_SOMEONE,
         Status::Starting => WAITING,
+        // An editor or a dev server is not one of the crew at work.
+        Status::Working if seat.agent.is_none() && !seat.speaks_for_itself() => ("▸", Tone::Accent),
         Status::Working => WORKING,
         Status::Idle if seat.unseen => DONE,
         Status::Idle => ("○", Tone::Muted),
@@ -42,6 +61,15 @@ pub fn stage_glyph(stage: Stage) -> Glyph {
         Stage::Merged | Stage::Reported => DONE,
         Stage::Blocked | Stage::AwaitingApproval => NEEDS_SOMEONE,
         Stage::Cancelled => ("■", Tone::Muted),
+    }
+}
+
+/// A lane is not at work while one of its seats waits for someone.
+pub fn lane_glyph(model: &Model, task: &Task) -> Glyph {
+    let mut seats = [task.lane.builder, task.lane.verifier].into_iter().filter_map(|seat| model.seats.get(seat?));
+    match stage_glyph(task.stage) {
+        WORKING if seats.any(|seat| needs_someone(model, seat)) => NEEDS_SOMEONE,
+        glyph => glyph,
     }
 }
 

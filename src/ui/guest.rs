@@ -14,8 +14,8 @@ const FOR_WATCHERS: &str = "palette help detach redraw theme sidebar focus focus
 const FOR_DRIVERS: &str = "keyboard paste search links edit-history review graph new-shell split close pane-menu \
     stretch move float swap tidy undo spawn send stop resume rename answer snooze merge";
 /// Any other could reach further, as `--workspace` and `--all` do.
-const GUESTS_ARGUMENTS: &str =
-    "seat task id text where number theme pattern name agent model effort role worktree prompt cwd command method keep";
+const GUESTS_ARGUMENTS: &str = "seat task id text where number theme pattern name agent model effort role worktree prompt cwd command method keep \
+    page-up";
 
 impl Desk {
     pub fn admit(&mut self, guest: Guest) {

@@ -99,11 +99,17 @@ impl Screen {
                 self.desk.show_shortcut(format!("{prefix}{key}"), binding.get_ref());
                 self.repeats_until = repeats(binding.get_ref()).then(|| Instant::now() + REPEAT_TIME);
                 self.close_layers(BOTTOM_LAYERS);
+                self.desk.notice = None;
                 self.desk.command(binding.get_ref());
             }
-            None if !prefixed => return self.fall_through(event),
+            None if !prefixed => match self.fall_through(event) {
+                Flow::Forwarded if self.desk.watching && self.desk.notice.is_none() => {
+                    self.desk.point_to("this screen only watches", "detach", "leaves")
+                }
+                flow => return flow,
+            },
             None if key.0.code == KeyCode::Esc => {}
-            None => self.desk.say(format!("{} {key} does nothing", keys.prefix)),
+            None => self.desk.point_to(&format!("{} {key} does nothing", keys.prefix), "help", "lists the keys"),
         }
         Flow::Taken
     }

@@ -122,7 +122,7 @@ pub fn label(sheet: &mut Sheet, desk: &Desk, edge: &mut Rect, seat: SeatId) {
 /// For the bottom bar: why keys go nowhere, or who wants them.
 pub fn advice(desk: &Desk) -> Option<(Tone, String, Option<Hit>)> {
     let Keyboard { holder, waiting } = desk.keyboard(desk.focused().filter(|_| !desk.watching)?)?;
-    let (name, key) = (desk.name(), || desk.key_of("keyboard", true).unwrap_or_else(|| "a click here".into()));
+    let (name, key) = (desk.name(), || desk.way_to("keyboard"));
     let (tone, text) = match waiting.first() {
         Some(asking) if holder == name => {
             (Tone::Attention, format!("{asking} asks for the keyboard: {} gives it", key()))

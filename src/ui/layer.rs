@@ -46,6 +46,8 @@ pub enum Gesture {
     Confirm,
     /// By so many rows, downwards.
     Step(isize),
+    /// By so many columns, to the right. Only in a view.
+    Across(isize),
     /// A part that the dialog has numbered.
     Click(usize),
     ClickOutside,
@@ -53,6 +55,18 @@ pub enum Gesture {
 }
 
 impl Gesture {
+    /// In a view, where no text is typed, vi's letters move and `q` leaves.
+    pub fn in_view(event: &Event, sheet: &Sheet) -> Gesture {
+        match plain_key(event) {
+            Some(KeyCode::Char('q')) => Gesture::Cancel,
+            Some(KeyCode::Char('k')) => Gesture::Step(-1),
+            Some(KeyCode::Char('j')) => Gesture::Step(1),
+            Some(KeyCode::Left | KeyCode::Char('h')) => Gesture::Across(-1),
+            Some(KeyCode::Right | KeyCode::Char('l')) => Gesture::Across(1),
+            _ => Gesture::of(event, sheet),
+        }
+    }
+
     pub fn of(event: &Event, sheet: &Sheet) -> Gesture {
         const PAGE: isize = 10;
         match event {

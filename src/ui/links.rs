@@ -26,7 +26,7 @@ fn text(target: &Target) -> String {
 pub fn open(desk: &mut Desk, seat: SeatId, target: &Target) {
     let opened = match target {
         Target::Url(url) => desk.open_url(url),
-        Target::File { path, line } => match desk.resolve(&desk.folder_of(seat).unwrap_or_default(), path) {
+        Target::File { path, line } => match desk.origin_at(desk.folder_of(seat).unwrap_or_default()).path(path) {
             file if file.is_file() => edit_file(desk, &file, *line as usize, |_, _| {}),
             file => Err(ErrorKind::NotFound.because(format!("there is no file {}", file.display()))),
         },

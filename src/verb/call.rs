@@ -14,7 +14,10 @@ use crate::wire::{Origin, Output, Prompt};
 pub const YES: Param = Param::flag("yes", "Do not ask first");
 pub const WORKSPACE: Param =
     Param::named("workspace", Kind::Workspace, "Default: the caller's, else that of the current repo");
+pub const SEAT: Param = Param::positional("seat", Kind::Seat, "The seat");
 pub const TIMEOUT: Param = Param::named("timeout", Kind::Text, "Give up after this long, such as 10m");
+
+const FIND_SEATS: &str = "`seatmux list` shows the seats";
 
 /// Carries a prompt to the person, and their answer back. Dropping the answer's sender cancels the verb.
 pub type Prompter = mpsc::UnboundedSender<(Prompt, oneshot::Sender<String>)>;
@@ -55,10 +58,22 @@ impl Reply {
     }
 }
 
+impl Origin {
+    /// `path` as a shell there would take it, since a form has none to expand `~`.
+    pub fn path(&self, path: &str) -> PathBuf {
+        match (Path::new(path).strip_prefix("~"), self.env.get("HOME")) {
+            (Ok(within), Some(home)) => self.cwd.join(home).join(within),
+            _ => self.cwd.join(path),
+        }
+        .components()
+        .collect()
+    }
+}
+
 impl Call {
     /// `path` as the caller means it.
     pub fn path(&self, path: &str) -> PathBuf {
-        self.caller.origin.cwd.join(path).components().collect()
+        self.caller.origin.path(path)
     }
 
     pub fn git(&self, folder: &Path) -> Git {
@@ -87,12 +102,12 @@ impl Call {
     }
 
     pub fn seat(&self, name: &str) -> Result<Seat> {
-        self.engine.model().seat_named(name, self.home()).cloned()
+        self.engine.model().seat_named(name, self.home()).cloned().map_err(or_hint(FIND_SEATS))
     }
 
     /// A stopped seat too.
     pub fn any_seat(&self, name: &str) -> Result<Seat> {
-        self.engine.model().any_seat_named(name, self.home()).cloned()
+        self.engine.model().any_seat_named(name, self.home()).cloned().map_err(or_hint(FIND_SEATS))
     }
 
     /// The seat that the `seat` argument names, which the caller must be allowed to direct.
@@ -200,6 +215,11 @@ impl Call {
     }
 }
 
-fn cancelled() -> Error {
+/// Gives an error this next step, unless it has a better one.
+pub fn or_hint(hint: impl Into<String>) -> impl FnOnce(Error) -> Error {
+    |error| if error.hint.is_some() { error } else { error.hint(hint) }
+}
+
+pub fn cancelled() -> Error {
     ErrorKind::Refused.because("cancelled; nothing was changed")
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::screen::Action;
 use super::{Kind, Param, Run, Shape, Verb, find};
-use crate::config::file::{error_at, read_text};
+use crate::config::file::{error_at, line_at, read_text};
 use crate::config::keys::Keys;
 use crate::model::{Error, ErrorKind, Result};
 use crate::wire::Arguments;
@@ -74,8 +74,10 @@ pub fn check_bindings(keys: &Keys, file: &Path) -> Result<()> {
     for binding in keys.after_prefix.values().chain(keys.direct.values()) {
         if let Err(error) = Command::parse(binding.get_ref()) {
             let text = read_text(file)?.unwrap_or_default();
-            let line = text.get(..binding.span().start).unwrap_or_default().matches('\n').count() + 1;
-            return Err(Error { hint: error.hint, ..error_at(file, line, error.message) });
+            return Err(Error {
+                hint: error.hint,
+                ..error_at(file, line_at(&text, binding.span().start), error.message)
+            });
         }
     }
     Ok(())

@@ -2,13 +2,14 @@
 
 use serde_json::json;
 
+use super::call::SEAT;
 use super::format::{clock, table};
 use super::*;
 use crate::model::*;
 
 pub const VERBS: &[Verb] =
     &[Verb::server("explain", "Show why a seat has its status", Who::Anyone, |call| Box::pin(explain(call)))
-        .with(&[Param::positional("seat", Kind::Seat, "The seat")])];
+        .with(&[SEAT])];
 
 async fn explain(call: Call) -> Result<Reply> {
     let id = call.seat(call.args.text("seat"))?.id;

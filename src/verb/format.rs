@@ -2,6 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
+use crate::engine::{local, now};
 use crate::model::{Spend, Time};
 
 pub const UNKNOWN: &str = "-";
@@ -29,7 +30,7 @@ pub fn dollars(spend: Spend) -> String {
 
 /// How long ago, as `5m`, `3h` or `12d`.
 pub fn ago(then: Time) -> String {
-    match crate::engine::now().since(then).as_secs() / 60 {
+    match now().since(then).as_secs() / 60 {
         minutes @ ..60 => format!("{minutes}m"),
         minutes @ ..2880 => format!("{}h", minutes / 60),
         minutes => format!("{}d", minutes / 1440),
@@ -38,18 +39,12 @@ pub fn ago(then: Time) -> String {
 
 /// The local day, as `2027-03-01`.
 pub fn day(time: Time) -> String {
-    jiff::Timestamp::from_millisecond(time.0)
-        .unwrap_or_default()
-        .to_zoned_datetime(jiff::tz::TimeZone::system())
-        .date()
-        .to_string()
+    local(time).date().to_string()
 }
 
 /// A time of day in the local zone, with its date unless that is today.
 pub fn clock(time: Time) -> String {
-    let now = jiff::ZonedDateTime::now();
-    let at = jiff::Timestamp::from_millisecond(time.0).unwrap_or_default().to_zoned_datetime(now.time_zone().clone());
-    at.strftime(if at.date() == now.date() { "%H:%M" } else { "%b %-d %H:%M" }).to_string()
+    local(time).strftime(if day(time) == day(now()) { "%H:%M" } else { "%b %-d %H:%M" }).to_string()
 }
 
 pub fn counted(count: usize, thing: &str) -> String {

@@ -7,7 +7,6 @@ use tokio::task::spawn_local;
 
 use super::format::table;
 use super::*;
-use crate::host::Errand;
 use crate::model::*;
 
 pub const HOST: Param =
@@ -21,11 +20,7 @@ pub const VERBS: &[Verb] = &[
     ]),
 ];
 
-/// Each host in the config, and whether it answers with our version of seatmux and has git.
-async fn check_hosts(call: &Call) -> Result<Vec<(Berth, Result<()>)>> {
-    check(call, ANY_HOST, &["git"], Path::new("")).await
-}
-
+/// Each of the wanted hosts, and whether it is fit.
 async fn check(call: &Call, wanted: &str, programs: &[&str], folder: &Path) -> Result<Vec<(Berth, Result<()>)>> {
     let settings = call.engine.current_settings()?;
     let names =
@@ -34,9 +29,8 @@ async fn check(call: &Call, wanted: &str, programs: &[&str], folder: &Path) -> R
     for name in names {
         let host = call.engine.host(name, &call.caller.origin.env)?;
         let berth = Berth { host: name.into(), slots: host.config.slots };
-        let greeting =
-            Errand::Greet { programs: programs.iter().map(|&name| name.into()).collect(), folder: folder.into() };
-        checking.push((berth, spawn_local(async move { host.ask(&greeting).await })));
+        let programs = programs.iter().map(|&name| name.into()).collect();
+        checking.push((berth, spawn_local(host.greet(programs, folder.into()))));
     }
     for (berth, outcome) in checking {
         checked.push((berth, outcome.await.cannot("check a host")?));
@@ -86,7 +80,7 @@ pub(super) async fn for_lane(call: &Call, charter: &Charter, task: &NewTask, wan
 }
 
 async fn hosts(call: Call) -> Result<Reply> {
-    let checked = check_hosts(&call).await?;
+    let checked = check(&call, ANY_HOST, &["git"], Path::new("")).await?;
     let (mut rows, mut lines) = (Vec::new(), Vec::new());
     for (berth, outcome) in &checked {
         let (free, problem) =
@@ -99,7 +93,9 @@ async fn hosts(call: Call) -> Result<Reply> {
         ]);
     }
     let status = checked.iter().any(|(_, outcome)| outcome.is_err()).into();
-    Ok(Reply { status, ..Reply::new(rows, table(["HOST", "FREE", "STATE"], lines)) })
+    let none = || format!("No hosts. Add one as [hosts.NAME] in {}", call.engine.paths.config_file().display());
+    let text = if lines.is_empty() { none() } else { table(["HOST", "FREE", "STATE"], lines) };
+    Ok(Reply { status, ..Reply::new(rows, text) })
 }
 
 async fn link(call: Call) -> Result<Reply> {

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::call::SEAT;
 use super::format::{UNKNOWN, table};
 use super::*;
 use crate::engine::{local, now};
@@ -10,10 +11,8 @@ use crate::store::LedgerFilter;
 
 pub const VERBS: &[Verb] = &[
     Verb::server("list", "List the seats, with status and tokens", Who::Anyone, |call| Box::pin(list(call))),
-    Verb::server("read", "Print a seat's screen as plain text", Who::Anyone, |call| Box::pin(read(call))).with(&[
-        Param::positional("seat", Kind::Seat, "The seat"),
-        Param::flag("history", "Its history too, with wrapped lines joined"),
-    ]),
+    Verb::server("read", "Print a seat's screen as plain text", Who::Anyone, |call| Box::pin(read(call)))
+        .with(&[SEAT, Param::flag("history", "Its history too, with wrapped lines joined")]),
     Verb::server("ledger", "Show the record of what happened", Who::Anyone, |call| Box::pin(ledger(call))).with(&[
         Param::named("task", Kind::Task, "Only this task's entries"),
         Param::named("seat", Kind::Seat, "Only this seat's entries"),
@@ -126,5 +125,6 @@ async fn ledger(call: Call) -> Result<Reply> {
             headline(&entry.text, 100),
         ]
     });
-    Ok(Reply::new(&entries, table(["WHEN", "WHO", "WHAT", ""], rows)))
+    let text = if entries.is_empty() { "No such entry.".into() } else { table(["WHEN", "WHO", "WHAT", ""], rows) };
+    Ok(Reply::new(&entries, text))
 }

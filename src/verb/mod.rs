@@ -14,6 +14,7 @@ mod command;
 mod explain;
 mod format;
 mod gate;
+mod habit;
 mod host;
 mod inbox;
 mod lane;
@@ -47,10 +48,11 @@ mod wave_start;
 use std::pin::Pin;
 
 pub use self::board::ticks;
-pub use self::call::{Call, Caller, Prompter, Reply};
+pub use self::call::{Call, Caller, Prompter, Reply, cancelled, or_hint};
 pub use self::chores::run_board;
 pub use self::command::{Command, check_bindings};
 pub use self::format::{ago, clock, counted, day, dollars, tokens};
+pub use self::habit::for_habit;
 pub use self::param::{Args, Kind, Param, Shape};
 pub use self::share::expire_guests;
 pub use self::spawn::{SHELL, installed_agents};
@@ -204,7 +206,12 @@ pub fn is_repeatable(name: &str) -> bool {
 /// By its name or its alias.
 pub fn find(name: &str) -> Result<&'static Verb> {
     let found = table().find(|verb| verb.name == name || verb.alias == Some(name));
-    found.ok_or_else(|| Error::unknown("verb", name, table().map(|verb| verb.name)))
+    found.ok_or_else(|| Error::unknown("verb", name, listed().map(|verb| verb.name)))
+}
+
+/// Those that a person may be shown.
+pub fn listed() -> impl Iterator<Item = &'static Verb> + Clone {
+    table().filter(|verb| verb.who != Who::Plumbing)
 }
 
 /// The verbs that an agent in `role` is offered, or without one, a person's own MCP client.

@@ -40,6 +40,7 @@ pub enum Kind {
     InboxItem,
     /// One that waits.
     Message,
+    Guest,
     Theme,
     Layout,
 }

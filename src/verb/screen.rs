@@ -1,5 +1,6 @@
 //! Verbs that only make sense on a screen, which `ui` carries out: those of the camera, the sidebar and history.
 
+use super::call::SEAT;
 use super::{Kind, Param, Run, Verb, Who};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -64,11 +65,7 @@ pub const VERBS: &[Verb] =
             .with(&[Param::positional("task", Kind::Task, "The lane")]),
         action("board", Action::Board, "Show every project's tasks on the kanban board"),
         action("graph", Action::Graph, "Show the tasks as a graph, coloured by stage"),
-        action("go-to", Action::GoTo, "Go to a seat in any workspace").with(&[Param::positional(
-            "seat",
-            Kind::Seat,
-            "The seat",
-        )]),
+        action("go-to", Action::GoTo, "Go to a seat in any workspace").with(&[SEAT]),
         action("search", Action::Search, "Search the history of all panes").with(&[Param::positional(
             "pattern",
             Kind::Text,
@@ -94,7 +91,8 @@ pub const VERBS: &[Verb] =
             .with(&[one_of(&["next", "previous"])]),
         action("help", Action::Help, "List the keys"),
         action("detach", Action::Detach, "Leave, and let everything go on running"),
-        action("copy-mode", Action::CopyMode, "Scroll, search and copy this pane's history"),
+        action("copy-mode", Action::CopyMode, "Scroll, search and copy this pane's history")
+            .with(&[Param::flag("page-up", "Start one page back")]),
         action("paste", Action::Paste, "Paste what was copied last"),
         action("links", Action::Links, "Open or copy a link by a letter"),
         action("edit-history", Action::EditHistory, "Open this pane's history in $EDITOR"),

@@ -2,11 +2,10 @@
 
 use serde_json::json;
 
+use super::call::SEAT;
 use super::*;
 use crate::engine::{keys_of, keys_typing};
 use crate::model::*;
-
-const SEAT: Param = Param::positional("seat", Kind::Seat, "The seat");
 
 pub const VERBS: &[Verb] = &[
     Verb::server("stop", "End a seat and all its processes", Who::Leads, |call| Box::pin(stop(call)))

@@ -14,7 +14,7 @@ pub const VERBS: &[Verb] = &[Verb::server(
 .with(&[
     Param::positional("agent", Kind::Agent, "The agent"),
     Param::flag("undo", "Take them out again").in_form(),
-    Param::flag("yes", "Do not ask first"),
+    call::YES,
 ])];
 
 async fn setup(call: Call) -> Result<Reply> {

@@ -1,6 +1,5 @@
 //! `share`: letting guests in through ssh, and out again.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -11,11 +10,10 @@ use super::screen::{Action, action};
 use super::*;
 use crate::config::file::read_text;
 use crate::engine::{local, now};
-use crate::log;
 use crate::model::*;
 use crate::ssh::{self, AuthorizedKeys, PublicKey};
+use crate::{log, system};
 
-const NAME: Param = Param::positional("name", Kind::Text, "What everyone sees them as");
 const LONGEST_VISIT: Duration = Duration::from_secs(366 * 24 * 3600);
 /// A timer stands still while the machine sleeps, so the clock is read again this often.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -28,8 +26,8 @@ pub const VERBS: &[Verb] = &[
         Box::pin(add(call))
     })
     .with(&[
-        NAME,
-        Param::named("key", Kind::Path, "A file with their public key").in_form(),
+        Param::positional("name", Kind::Text, "What everyone sees them as"),
+        Param::named("key", Kind::Path, "Their public key, or a file that holds it").in_form(),
         Param::named("github", Kind::Text, "Take the public keys of this GitHub user").in_form(),
         Param::flag("drive", "Let them type, which gives them your account").in_form(),
         Param::named("for", Kind::Text, "How long, such as 2h. Default: until removed").in_form(),
@@ -40,7 +38,7 @@ pub const VERBS: &[Verb] = &[
     ]),
     Verb::server("share list", "List the guests", Who::Person, |call| Box::pin(list(call))),
     Verb::server("share remove", "Drop a guest, and take their keys out", Who::Person, |call| Box::pin(remove(call)))
-        .with(&[NAME, YES]),
+        .with(&[Param::positional("name", Kind::Guest, "The guest"), YES]),
     Verb::new("visit", "Open a guest's screen; sshd runs it", Who::Plumbing, Run::Local(Local::Visit)).with(&[
         Param::positional("socket", Kind::Path, "The server's"),
         Param::positional("pass", Kind::Text, "The guest's"),
@@ -54,7 +52,8 @@ async fn add(call: Call) -> Result<Reply> {
     let (engine, name, drives) = (&call.engine, call.args.text("name"), call.args.flag("drive"));
     engine.model().check_guest_name(name)?;
     let (stay, port) = (stay(&call)?, call.args.parsed("port")?.unwrap_or(ssh::USUAL_PORT));
-    let (keys, file) = (keys(&call).await?, authorized_keys(&call)?);
+    let file = call.path(call.args.get("authorized-keys").unwrap_or("~/.ssh/authorized_keys"));
+    let keys = keys(&call).await?;
     AuthorizedKeys::read(&file)?.check_lacks(&keys)?;
     let named = call.args.get("workspace").map(|name| engine.model().workspace_named(name).map(|found| found.id));
     let workspace = named.unwrap_or_else(|| call.open_home())?;
@@ -79,7 +78,10 @@ async fn add(call: Call) -> Result<Reply> {
 
     let mut text = format!("{} may {may} {place} until {}. {warning}\n\n    {command}", guest.name, ending(&guest));
     if !listening {
-        text += &format!("\n\nNo sshd is listening on port {port}, so that will fail until you {}.", ssh::HOW_TO_START);
+        text += &format!(
+            "\n\nNo sshd is listening on port {port}, so that will fail until you {}.",
+            system::HOW_TO_START_SSHD
+        );
     }
     let mut json = guest_json(&engine.model(), &guest);
     (json["ssh"], json["listening"], json["warning"]) = (command.into(), listening.into(), warning.into());
@@ -97,24 +99,14 @@ fn stay(call: &Call) -> Result<Option<Duration>> {
 
 async fn keys(call: &Call) -> Result<Vec<PublicKey>> {
     match (call.args.get("key"), call.args.get("github")) {
+        (Some(key), None) if PublicKey::is_written_out(key) => PublicKey::read_all(key, "--key"),
         (Some(file), None) => {
             let missing = || ErrorKind::NotFound.because(format!("there is no file {file}"));
-            PublicKey::read_all(&read_text(&at_home(call, file)?)?.ok_or_else(missing)?, file)
+            PublicKey::read_all(&read_text(&call.path(file))?.ok_or_else(missing)?, file)
         }
         (None, Some(user)) => ssh::github_keys(user, &call.caller.origin.env).await,
-        _ => Err(ErrorKind::Usage.because("`share add` needs either --key FILE or --github USER")),
+        _ => Err(ErrorKind::Usage.because("`share add` needs either --key KEY or --github USER")),
     }
-}
-
-fn authorized_keys(call: &Call) -> Result<PathBuf> {
-    at_home(call, call.args.get("authorized-keys").unwrap_or("~/.ssh/authorized_keys"))
-}
-
-/// A form has no shell to expand `~`.
-fn at_home(call: &Call, path: &str) -> Result<PathBuf> {
-    let Some(within) = path.strip_prefix("~/") else { return Ok(call.path(path)) };
-    let home = call.caller.origin.env.get("HOME").ok_or_else(|| ErrorKind::Failed.because("HOME is not set"))?;
-    Ok(call.path(home).join(within))
 }
 
 fn ending(guest: &Guest) -> String {
@@ -138,7 +130,7 @@ async fn list(call: Call) -> Result<Reply> {
         [guest.name.clone(), guest.may().into(), workspace, ending(guest), guest.fingerprints.join(" ")]
     };
     let text = match model.guests.iter().len() {
-        0 => "there are no guests".into(),
+        0 => "No guests. `seatmux share add` lets one in.".into(),
         _ => table(["GUEST", "MAY", "WORKSPACE", "UNTIL", "KEYS"], model.guests.iter().map(row)),
     };
     Ok(Reply::new(model.guests.iter().map(|guest| guest_json(&model, guest)).collect::<Vec<_>>(), text))
@@ -146,7 +138,8 @@ async fn list(call: Call) -> Result<Reply> {
 
 /// It never asks first: shutting someone out must be quick, and is easily undone.
 async fn remove(call: Call) -> Result<Reply> {
-    let guest = call.engine.model().guest_named(call.args.text("name"))?.clone();
+    let guest = call.engine.model().guest_named(call.args.text("name")).cloned();
+    let guest = guest.map_err(or_hint("`seatmux share list` shows the guests"))?;
     shut_out(&call.engine, &guest)?;
     let rest = if guest.clearance == Clearance::Driver { "; whatever they started still runs" } else { "" };
     Ok(Reply::new(json!({ "name": guest.name }), format!("removed {}{rest}", guest.name)))

@@ -2,14 +2,13 @@
 
 use tokio::task::spawn_blocking;
 
+use super::call::SEAT;
 use super::charter::{EFFORT, MODEL, crew_for};
 use super::spawn::{beyond_the_callers_role, started, usable_agent};
 use super::*;
 use crate::agent::Dialogue;
 use crate::engine::hire;
 use crate::model::*;
-
-const SEAT: Param = Param::positional("seat", Kind::Seat, "The seat");
 
 pub const VERBS: &[Verb] = &[
     Verb::server("transfer", "Carry a seat's work on in another agent, or in a fresh context", Who::Leads, |call| {

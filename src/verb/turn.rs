@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::call::TIMEOUT;
+use super::call::{SEAT, TIMEOUT};
 use super::*;
 use crate::model::*;
 
@@ -18,8 +18,7 @@ pub const VERBS: &[Verb] = &[
         Param::flag("now", "Go before the others, and into a running turn where the agent allows"),
         Param::flag("command", "Let the agent run it as its own command, such as /compact; for a person only"),
     ]),
-    Verb::server("interrupt", "Stop a seat's running turn", Who::Leads, |call| Box::pin(interrupt(call)))
-        .with(&[Param::positional("seat", Kind::Seat, "The seat")]),
+    Verb::server("interrupt", "Stop a seat's running turn", Who::Leads, |call| Box::pin(interrupt(call))).with(&[SEAT]),
     Verb::server("wait", "Wait until seats end their turns, need someone or fail", Who::Anyone, |call| {
         Box::pin(wait(call))
     })
@@ -29,8 +28,7 @@ pub const VERBS: &[Verb] = &[
         Param::flag("exit", "Wait until the program exits"),
         TIMEOUT,
     ]),
-    Verb::server("result", "Print a seat's last reply", Who::Anyone, |call| Box::pin(result(call)))
-        .with(&[Param::positional("seat", Kind::Seat, "The seat")]),
+    Verb::server("result", "Print a seat's last reply", Who::Anyone, |call| Box::pin(result(call))).with(&[SEAT]),
 ];
 
 async fn send(call: Call) -> Result<Reply> {

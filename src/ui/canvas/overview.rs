@@ -1,11 +1,12 @@
 //! The farthest zoom: each seat of the workspace as a card, in groups by the seat that leads them.
 
 use ratatui::layout::{Margin, Rect};
-use terminput::{Event, KeyCode};
+use terminput::Event;
 
 use super::lens::Lens;
 use super::{numbers, pane};
 use crate::config::theme::Tone;
+use crate::mask::DOT;
 use crate::model::canvas::{Area, Pane, Side, Xy, neighbour};
 use crate::model::{Branch, Clearance, Seat, SeatId, Status, headline};
 use crate::term::Terminal;
@@ -13,7 +14,7 @@ use crate::ui::bars;
 use crate::ui::camera::Camera;
 use crate::ui::desk::Desk;
 use crate::ui::figures;
-use crate::ui::layer::{Flow, Gesture, Layer, plain_key};
+use crate::ui::layer::{Flow, Gesture, Layer};
 use crate::ui::sheet::{Hit, Sheet, below, row};
 use crate::verb::counted;
 
@@ -101,7 +102,7 @@ fn last_words(desk: &Desk, seat: &Seat, count: usize) -> Vec<String> {
         false => terminal.last_lines(count + MOST_SKIPPED),
     };
     let mut lines = desk.with_terminal(seat.id, read).unwrap_or_default();
-    lines.retain(|line| line.contains(char::is_alphanumeric));
+    lines.retain(|line| line.contains(|c: char| c.is_alphanumeric() || c == DOT));
     lines[lines.len().saturating_sub(count)..].iter().map(|line| line.trim().into()).collect()
 }
 
@@ -162,25 +163,22 @@ impl Layer for Overview {
     }
 
     fn handle(&mut self, event: &Event, sheet: &Sheet, desk: &mut Desk) -> Flow {
-        match (Gesture::of(event, sheet), plain_key(event)) {
-            (Gesture::Cancel, _) | (_, Some(KeyCode::Char('q'))) => return Flow::Closed,
-            (Gesture::ClickOutside, _) => return Flow::Dismissed,
-            (Gesture::Click(seat), _) => {
+        match Gesture::in_view(event, sheet) {
+            Gesture::Cancel => return Flow::Closed,
+            Gesture::ClickOutside => return Flow::Dismissed,
+            Gesture::Click(seat) => {
                 desk.jump(SeatId(seat as u32));
                 return Flow::Closed;
             }
-            (Gesture::Confirm, _) => {
+            Gesture::Confirm => {
                 self.camera.focused().into_iter().for_each(|seat| desk.jump(seat));
                 return Flow::Closed;
             }
-            (Gesture::Step(rows), _) => {
+            Gesture::Step(rows) => {
                 (0..rows.abs()).for_each(|_| self.step(if rows < 0 { Side::Top } else { Side::Bottom }))
             }
-            (_, Some(KeyCode::Left | KeyCode::Char('h'))) => self.step(Side::Left),
-            (_, Some(KeyCode::Right | KeyCode::Char('l'))) => self.step(Side::Right),
-            (_, Some(KeyCode::Char('k'))) => self.step(Side::Top),
-            (_, Some(KeyCode::Char('j'))) => self.step(Side::Bottom),
-            _ => {}
+            Gesture::Across(columns) => self.step(if columns < 0 { Side::Left } else { Side::Right }),
+            Gesture::Other => {}
         }
         Flow::Taken
     }

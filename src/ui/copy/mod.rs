@@ -55,6 +55,13 @@ impl CopyMode {
         desk.open(mode);
     }
 
+    pub fn open_a_page_back(desk: &mut Desk, seat: SeatId) {
+        let Some(pane) = desk.pane(seat) else { return };
+        let (reading, page) = (desk.readings.entry(seat).or_default(), pane.terminal().size().rows as isize);
+        reading.top = pane.terminal().scroll(reading.top, -page);
+        CopyMode::open(desk, seat, None);
+    }
+
     fn selection(&self, terminal: &Terminal) -> Option<Span> {
         let (anchor, lines) = self.anchor?;
         let unit = if lines { Terminal::line_at } else { Terminal::char_at };

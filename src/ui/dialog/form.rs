@@ -14,6 +14,8 @@ use crate::ui::layer::{Flow, Gesture, Layer, stepped};
 use crate::ui::sheet::{Hit, Sheet, after, below, row};
 
 const WIDTH: usize = 80;
+const SUBMIT: &str = "  OK  ";
+const CANCEL: &str = "  Cancel  ";
 
 type Submit = Box<dyn FnOnce(&mut Desk, Vec<String>)>;
 type Adjust = Box<dyn Fn(&Desk, &mut [Field])>;
@@ -35,7 +37,7 @@ pub struct Form {
     /// Lets fields follow one another, as the models follow the agent.
     pub adjust: Option<Adjust>,
     /// The first letter of an option is the whole answer.
-    pub answers_at_once: bool,
+    answers_at_once: bool,
     focus: usize,
     scrolled: usize,
     parts: Vec<Part>,
@@ -77,6 +79,11 @@ impl Form {
         self.parts.push(part);
     }
 
+    /// A field's help, in the rows that it takes beside the buttons.
+    fn help(sheet: &Sheet, field: &Field, width: u16) -> Vec<String> {
+        sheet.wrap(&field.help, width.saturating_sub((SUBMIT.len() + CANCEL.len()) as u16))
+    }
+
     fn draw_fields(&mut self, sheet: &mut Sheet, mut rest: Rect) {
         let label_width = self.fields.iter().map(|field| field.label.width() as u16 + 1).max().unwrap_or(0);
         for index in 0..self.fields.len() {
@@ -94,13 +101,16 @@ impl Form {
             options.into_iter().for_each(|(area, option)| self.mark(sheet, area, Part::Option(index, option)));
         }
         sheet.rule(row(rest, 0));
-        let mut last = row(rest, 1);
-        let submit = sheet.right(&mut last, sheet.span(Tone::Accent, "  OK  ").bold());
-        let cancel = sheet.right(&mut last, sheet.span(Tone::Muted, "  Cancel  "));
+        let foot = below(rest, 1);
+        for (line, row) in Form::help(sheet, &self.fields[self.focus], foot.width).into_iter().zip(foot.rows()) {
+            sheet.left(row, sheet.span(Tone::Muted, line));
+        }
+        let mut last = foot.rows().next_back().unwrap_or_default();
+        let submit = sheet.right(&mut last, sheet.span(Tone::Accent, SUBMIT).bold());
+        let cancel = sheet.right(&mut last, sheet.span(Tone::Muted, CANCEL));
         sheet.select(submit);
         self.mark(sheet, submit, Part::Submit);
         self.mark(sheet, cancel, Part::Cancel);
-        sheet.left(last, sheet.span(Tone::Muted, &self.fields[self.focus].help));
     }
 
     fn on_key(&mut self, event: &Event) {
@@ -126,7 +136,8 @@ impl Layer for Form {
         let width = place(desk.screen, if self.fields.is_empty() { widest.max(40) } else { WIDTH }, 0).width;
         let lines = sheet.wrap(self.intro.trim_end(), width.saturating_sub(4));
         let gap = usize::from(!lines.is_empty());
-        let asked = self.fields.iter().map(|field| field.rows).reduce(|a, b| a + b).map_or(0, |rows| gap + rows + 2);
+        let help = self.fields.iter().map(|field| Form::help(sheet, field, width.saturating_sub(4)).len().max(1)).max();
+        let asked = help.map_or(0, |help| gap + self.fields.iter().map(|field| field.rows).sum::<usize>() + 1 + help);
         let area = place(desk.screen, width.into(), lines.len() + asked + 2);
         let inside = sheet.panel(area, &self.title, Tone::Accent);
         let read = usize::from(inside.height).saturating_sub(asked);
@@ -182,7 +193,7 @@ impl Layer for Form {
                 Some(Part::Submit) => return self.finish(desk),
                 Some(Part::Cancel) | None => return Flow::Closed,
             },
-            Gesture::Other => self.on_key(event),
+            Gesture::Other | Gesture::Across(_) => self.on_key(event),
         }
         let is_answered = self.answers_at_once && self.fields.iter().all(|field| !field.editor.is_empty());
         if is_answered { self.finish(desk) } else { Flow::Taken }

@@ -24,6 +24,8 @@ const WIDTH: usize = 96;
 /// A longer label pushes its own detail aside.
 const ALIGNED_LABEL: usize = 18;
 const MOST_ROWS: usize = 16;
+/// Below the list, for a detail that its own row cannot hold.
+const MOST_FOOT_ROWS: usize = 2;
 
 #[derive(Clone, Default)]
 pub struct Choice {
@@ -64,7 +66,9 @@ pub struct Picker {
     pub anchor: Option<Position>,
     /// Told of each choice that is selected, and of `None` as the list closes.
     pub preview: Option<Preview>,
-    pub when_empty: String,
+    /// What it says if there is nothing to pick, whatever is typed.
+    pub when_empty: &'static str,
+    has_choices: bool,
 }
 
 impl Picker {
@@ -87,7 +91,8 @@ impl Picker {
             marked: None,
             anchor: None,
             preview: None,
-            when_empty: "nothing matches".into(),
+            when_empty: "Nothing to pick.",
+            has_choices: false,
         }
     }
 
@@ -107,7 +112,9 @@ impl Picker {
                 .map(|(score, starts)| (choice.label == query.trim(), starts, score + 1))
                 .or_else(|| score(&exact, &choice.detail).map(|_| (false, false, 0)))
         };
-        let mut ranked: Vec<_> = (self.source)(desk, &query).into_iter().filter_map(|c| Some((rank(&c)?, c))).collect();
+        let choices = (self.source)(desk, &query);
+        self.has_choices = !choices.is_empty();
+        let mut ranked: Vec<_> = choices.into_iter().filter_map(|c| Some((rank(&c)?, c))).collect();
         ranked.sort_by_key(|(rank, _)| Reverse(*rank));
         self.shown = ranked.into_iter().map(|(_, choice)| choice).collect();
         self.select(self.index());
@@ -137,6 +144,24 @@ impl Picker {
         Flow::Closed
     }
 
+    /// None if every detail fits its row. It does not change with the selection, so the list holds still.
+    fn foot_rows(&self, room: usize, label_width: usize) -> usize {
+        let is_cut = |choice: &&Choice| {
+            let lead = 4 * usize::from(self.marked.is_some()) + 2 * usize::from(choice.glyph.is_some());
+            label_width.max(lead + choice.label.width()) + choice.detail.width() + choice.key.width() + 3 > room
+        };
+        let longest = self.shown.iter().filter(is_cut).map(|choice| choice.detail.width()).max().unwrap_or(0);
+        if longest == 0 { 0 } else { 1 + longest.div_ceil(room.max(1)).min(MOST_FOOT_ROWS) }
+    }
+
+    fn draw_foot(&self, sheet: &mut Sheet, foot: Rect) {
+        let Some(choice) = self.shown.get(self.index()) else { return };
+        sheet.rule(row(foot, 0));
+        for (line, row) in sheet.wrap(&choice.detail, foot.width).into_iter().zip(below(foot, 1).rows()) {
+            sheet.left(row, sheet.span(Tone::Text, line));
+        }
+    }
+
     fn draw_choice(&self, sheet: &mut Sheet, line: Rect, index: usize, label_width: u16) {
         let (choice, selected) = (&self.shown[index], Some(&self.shown[index].value) == self.selected.as_ref());
         let mut rest = line;
@@ -164,7 +189,8 @@ impl Layer for Picker {
         let label_width =
             widest(|choice| choice.label.width() + 2 * usize::from(choice.glyph.is_some())).min(ALIGNED_LABEL);
         let header = if self.anchor.is_none() || !self.query.is_empty() { 2 } else { 0 };
-        let height = self.shown.len().clamp(1, MOST_ROWS) + header + 2;
+        let foot = self.foot_rows(place(desk.screen, WIDTH, 0).width.saturating_sub(4).into(), label_width);
+        let height = self.shown.len().clamp(1, MOST_ROWS) + header + foot + 2;
         let area = match self.anchor {
             None => place(desk.screen, WIDTH, height),
             Some(at) => {
@@ -181,13 +207,16 @@ impl Layer for Picker {
             self.query.draw(sheet, after(row(inside, 0), prompt.width), true);
             sheet.rule(row(inside, 1));
         }
-        let list = below(inside, header);
+        let rest = below(inside, header);
+        let list = Rect { height: rest.height.saturating_sub(foot as u16).max(rest.height.min(1)), ..rest };
+        self.draw_foot(sheet, below(rest, list.height.into()));
         self.first = scroll_to(self.first, self.index(), list.height.into(), self.shown.len());
         for (index, line) in (self.first..self.shown.len()).zip(list.rows()) {
             self.draw_choice(sheet, line, index, label_width as u16);
         }
         if self.shown.is_empty() {
-            sheet.left(row(list, 0), sheet.span(Tone::Muted, &self.when_empty));
+            let why = if self.has_choices { "nothing matches" } else { self.when_empty };
+            sheet.left(row(list, 0), sheet.span(Tone::Muted, why));
         } else if self.shown.len() > usize::from(list.height) {
             let mut edge = row(area.inner(Margin::new(1, 0)), usize::from(area.height).saturating_sub(1));
             sheet.right(&mut edge, sheet.span(Tone::Muted, format!(" {}/{} ", self.index() + 1, self.shown.len())));
@@ -228,7 +257,7 @@ impl Layer for Picker {
                 (self.selected, self.revision) = (None, None);
                 self.refresh(desk);
             }
-            Gesture::Other => {}
+            Gesture::Other | Gesture::Across(_) => {}
         }
         if let Some(preview) = self.preview.as_ref().filter(|_| self.selected != before) {
             preview(desk, self.selected.as_deref());

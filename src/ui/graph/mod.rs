@@ -7,12 +7,12 @@ use std::collections::HashMap;
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::Line;
-use terminput::{Event, KeyCode};
+use terminput::Event;
 use unicode_width::UnicodeWidthStr;
 
 use self::layout::Diagram;
 use super::desk::Desk;
-use super::layer::{Flow, Gesture, Layer, plain_key};
+use super::layer::{Flow, Gesture, Layer};
 use super::sheet::{Hit, Sheet, row, scroll_to};
 use super::{bars, figures, review};
 use crate::config::theme::Tone;
@@ -92,7 +92,7 @@ impl Layer for Graph {
         let inside = sheet.panel(desk.regions().canvas, "tasks", Tone::Accent);
         bars::hint(sheet, desk, "", &[("←↑↓→", "choose"), ("Enter", "see its change"), ("Esc", "close")]);
         let Some(&(y, x)) = self.diagram.nodes.get(self.selected) else {
-            sheet.left(inside, sheet.span(Tone::Muted, "No tasks yet. Find `plan` or `wave start` in the palette."));
+            sheet.left(inside, sheet.span(Tone::Muted, figures::NO_TASKS));
             return;
         };
         let area = Rect { height: inside.height.saturating_sub(2), ..inside };
@@ -149,18 +149,16 @@ impl Layer for Graph {
     }
 
     fn handle(&mut self, event: &Event, sheet: &Sheet, desk: &mut Desk) -> Flow {
-        match (Gesture::of(event, sheet), plain_key(event)) {
-            (Gesture::Cancel | Gesture::ClickOutside, _) | (_, Some(KeyCode::Char('q'))) => return Flow::Closed,
-            (Gesture::Click(node), _) if node != self.selected => self.selected = node,
-            (Gesture::Click(_) | Gesture::Confirm, _) => {
+        match Gesture::in_view(event, sheet) {
+            Gesture::Cancel | Gesture::ClickOutside => return Flow::Closed,
+            Gesture::Click(node) if node != self.selected => self.selected = node,
+            Gesture::Click(_) | Gesture::Confirm => {
                 let opened = self.nodes.get(self.selected).map_or(Ok(()), |node| review::open(desk, &node.name));
                 desk.report(opened);
             }
-            (Gesture::Step(by), _) => self.go(by, 0),
-            (_, Some(KeyCode::Char(key @ ('j' | 'k')))) => self.go(if key == 'j' { 1 } else { -1 }, 0),
-            (_, Some(KeyCode::Right | KeyCode::Char('l'))) => self.go(0, 1),
-            (_, Some(KeyCode::Left | KeyCode::Char('h'))) => self.go(0, -1),
-            _ => {}
+            Gesture::Step(by) => self.go(by, 0),
+            Gesture::Across(by) => self.go(0, by),
+            Gesture::Other => {}
         }
         Flow::Taken
     }

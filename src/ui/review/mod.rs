@@ -24,7 +24,7 @@ use crate::verb::Command;
 const FACTS_WIDTH: u16 = 44;
 /// In a narrower box the facts go above the change.
 const SIDE_BY_SIDE: u16 = 110;
-const SIDE_STEP: usize = 20;
+const SIDE_STEP: isize = 20;
 
 pub struct Review {
     task: TaskId,
@@ -189,9 +189,9 @@ impl Layer for Review {
     }
 
     fn handle(&mut self, event: &Event, sheet: &Sheet, desk: &mut Desk) -> Flow {
-        let (gesture, count) = (Gesture::of(event, sheet), self.rows.borrow().len());
+        let count = self.rows.borrow().len();
         if let Some(mut comment) = self.comment.take() {
-            match gesture {
+            match Gesture::of(event, sheet) {
                 Gesture::Cancel => {}
                 Gesture::Confirm if !comment.is_empty() => self.send_comment(desk, comment.text()),
                 _ => {
@@ -201,15 +201,15 @@ impl Layer for Review {
             }
             return Flow::Taken;
         }
-        match (gesture, plain_key(event)) {
-            (Gesture::Cancel | Gesture::ClickOutside, _) | (_, Some(KeyCode::Char('q'))) => return Flow::Closed,
+        match (Gesture::in_view(event, sheet), plain_key(event)) {
+            (Gesture::Cancel | Gesture::ClickOutside, _) => return Flow::Closed,
             (Gesture::Click(at), _) if at != self.selected => self.selected = at,
             (Gesture::Click(_) | Gesture::Confirm, _) | (_, Some(KeyCode::Char('c'))) => {
                 self.comment = (count > 0).then(|| Editor::line(&format!("a comment on {}", self.place())));
             }
             (Gesture::Step(by), _) => self.selected = stepped(self.selected, by, count),
-            (_, Some(KeyCode::Char(key @ ('j' | 'k')))) => {
-                self.selected = stepped(self.selected, if key == 'j' { 1 } else { -1 }, count)
+            (Gesture::Across(by), _) => {
+                self.skipped_columns = self.skipped_columns.saturating_add_signed(by * SIDE_STEP)
             }
             (_, Some(KeyCode::Char(key @ ('g' | 'G')))) => {
                 self.selected = if key == 'g' { 0 } else { count.saturating_sub(1) }
@@ -217,10 +217,6 @@ impl Layer for Review {
             (_, Some(KeyCode::Char(key @ ('n' | 'N')))) => {
                 (self.selected, self.first) =
                     self.next_file(key == 'n').map_or((self.selected, self.first), |at| (at, at));
-            }
-            (_, Some(KeyCode::Right | KeyCode::Char('l'))) => self.skipped_columns += SIDE_STEP,
-            (_, Some(KeyCode::Left | KeyCode::Char('h'))) => {
-                self.skipped_columns = self.skipped_columns.saturating_sub(SIDE_STEP)
             }
             (_, Some(KeyCode::Char('M'))) => {
                 self.run(desk, "merge", json!({}));

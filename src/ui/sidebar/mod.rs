@@ -11,6 +11,7 @@ use ratatui::style::Stylize;
 use ratatui::text::Line;
 use rows::{Entry, Part, Row, Section};
 use terminput::{Event, MouseEventKind};
+use unicode_width::UnicodeWidthStr;
 
 use super::desk::Desk;
 use super::inbox::Inbox;
@@ -121,9 +122,18 @@ fn draw_row(sheet: &mut Sheet, desk: &Desk, whole: Rect, row: &Row) {
     {
         sheet.right(&mut line, sheet.span(Tone::Muted, format!(" {job}")));
     }
-    if !row.figures.is_empty() {
-        sheet.right(&mut line, Line::from_iter(row.figures.iter().map(|(tone, text)| sheet.span(*tone, text))));
-        line.width = line.width.saturating_sub(u16::from(!row.figures[0].1.starts_with(' ')));
+    // The first figures give way to a long name.
+    let room = usize::from(line.width).saturating_sub(row.guide.width() + row.name.width() + 3);
+    let shown = |first: usize| {
+        let texts = row.figures[first..].iter().enumerate();
+        Line::from_iter(
+            texts.map(|(at, (tone, text))| sheet.span(*tone, if at == 0 { text.trim_start() } else { text })),
+        )
+    };
+    if let Some(last) = row.figures.len().checked_sub(1) {
+        let figures = (0..last).map(shown).find(|figures| figures.width() <= room).unwrap_or_else(|| shown(last));
+        sheet.right(&mut line, figures);
+        line.width = line.width.saturating_sub(1);
     }
     let lead = [sheet.span(Tone::Border, &row.guide), sheet.span(row.glyph.1, format!("{} ", row.glyph.0))];
     sheet.button(

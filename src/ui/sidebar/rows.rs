@@ -3,7 +3,7 @@
 use crate::config::theme::Tone;
 use crate::model::{Branch, Item, Model, Seat, SeatId, Stage, Status, Task, TaskId, headline};
 use crate::ui::desk::Desk;
-use crate::ui::figures::{self, Glyph};
+use crate::ui::figures::{self, Glyph, WaveProgress};
 use crate::ui::inbox::subject;
 
 /// From this width on, a seat's row has room for its tokens.
@@ -51,15 +51,12 @@ pub fn sections(desk: &Desk, inbox: &[Item]) -> Vec<Section> {
     let (model, sidebar) = (desk.engine.model(), &desk.sidebar);
     let mut sections =
         vec![Section { part: Part::Seats, title: "SEATS".into(), summary: String::new(), rows: seats(desk, &model) }];
-    let lanes: Vec<&Task> = model.lanes(desk.workspace).collect();
-    if let Some(wave) = model.last_wave(desk.workspace).filter(|_| !lanes.is_empty()) {
-        let merged = lanes.iter().filter(|task| task.stage == Stage::Merged).count();
-        let summary = format!("{} {merged}/{}", figures::gauge(merged, lanes.len(), lanes.len().min(8)), lanes.len());
+    if let Some(WaveProgress { number, merged, lanes }) = WaveProgress::of(&model, desk.workspace) {
         sections.push(Section {
             part: Part::Wave,
-            title: format!("WAVE {}", wave.number),
-            summary,
-            rows: lanes.into_iter().map(lane).collect(),
+            title: format!("WAVE {number}"),
+            summary: format!("{} {merged}/{lanes}", figures::gauge(merged, lanes, lanes.min(8))),
+            rows: model.lanes(desk.workspace).map(|task| lane(&model, task)).collect(),
         });
     }
     if !inbox.is_empty() {
@@ -89,9 +86,9 @@ fn row(entry: Entry, glyph: Glyph, name: String) -> Row {
     Row { entry, guide: String::new(), glyph, name, stands_out: false, figures: Vec::new(), folds: false }
 }
 
-fn lane(task: &Task) -> Row {
+fn lane(model: &Model, task: &Task) -> Row {
     let round = if task.lane.round > 1 && !task.has_ended() { format!(" {}", task.lane.round) } else { String::new() };
-    let (glyph, is_back) = (figures::stage_glyph(task.stage), task.stage == Stage::Building);
+    let (glyph, is_back) = (figures::lane_glyph(model, task), task.stage == Stage::Building);
     let stage = match task.verdict().filter(|_| is_back) {
         Some(verdict) => (Tone::Attention, verdict.to_string()),
         None => (if task.stage == Stage::Blocked { glyph.1 } else { Tone::Muted }, format!("{}{round}", task.stage)),

@@ -8,9 +8,9 @@ use ratatui::text::Line;
 use tokio::time::Instant;
 
 use crate::config::theme::Tone;
-use crate::model::{Stage, headline};
+use crate::model::headline;
 use crate::ui::desk::Desk;
-use crate::ui::figures;
+use crate::ui::figures::{self, WaveProgress};
 use crate::ui::sheet::{Hit, Sheet, after, row};
 use crate::verb::Command;
 use crate::verb::stream::Switch;
@@ -37,31 +37,31 @@ pub fn shortcut(sheet: &mut Sheet, desk: &Desk) {
     sheet.expire_by(*until);
 }
 
-pub fn caption(sheet: &mut Sheet, desk: &Desk, mut line: Rect) {
-    let model = desk.engine.model();
+/// At the right of `line`, which loses the cells used.
+pub fn badge(sheet: &mut Sheet, desk: &Desk, line: &mut Rect) {
     let mode = if desk.stream.has(Switch::Director) { " ◉ stream · director " } else { " ◉ stream " };
-    let used = sheet.right(&mut line, sheet.span(Tone::Accent, mode));
+    let used = sheet.right(line, sheet.span(Tone::Accent, mode));
     sheet.mark(used, Hit::command("palette"));
-    let lanes: Vec<_> = model.lanes(desk.workspace).collect();
-    let wave = model.last_wave(desk.workspace).filter(|_| !lanes.is_empty()).map(|wave| {
-        let merged = lanes.iter().filter(|task| task.stage == Stage::Merged).count();
-        format!("wave {} · {merged} of {} merged", wave.number, lanes.len())
-    });
+}
+
+/// At the left of `line`, which loses the cells used.
+pub fn caption(sheet: &mut Sheet, desk: &Desk, line: &mut Rect) {
+    let model = desk.engine.model();
+    let wave = WaveProgress::of(&model, desk.workspace)
+        .map(|WaveProgress { number, merged, lanes }| format!("wave {number} · {merged} of {lanes} merged"));
     let focused = desk.focused().and_then(|seat| model.seats.get(seat)?.task).map(|task| &model.tasks[task]);
-    let task = focused.or(lanes.into_iter().find(|task| !task.has_ended()));
+    let task = focused.or(model.lanes(desk.workspace).find(|task| !task.has_ended()));
     let task = task.filter(|task| !task.lane.builder.is_some_and(|seat| desk.hides(seat)));
     let stage = figures::joined([wave, task.map(|task| format!("{} {}", task.name, task.stage))]);
     let title = task.map(|task| headline(&task.contract.title, 200)).unwrap_or_default();
-    sheet.left(
-        line,
-        Line::from_iter([sheet.span(Tone::Muted, format!(" {stage}  ")), sheet.span(Tone::Text, title).bold()]),
-    );
+    let words = [sheet.span(Tone::Muted, format!(" {stage}  ")), sheet.span(Tone::Text, title + " ").bold()];
+    *line = after(*line, sheet.left(*line, Line::from_iter(words)).width);
 }
 
 pub fn curtain(sheet: &mut Sheet, desk: &Desk, why: &str) {
-    let way_out = if desk.is_blank() { "blank" } else { "cycle-workspace next" };
-    let lines =
-        [sheet.span(Tone::Text, why).bold(), sheet.span(Tone::Muted, desk.key_of(way_out, true).unwrap_or_default())];
+    let (command, effect) = if desk.is_blank() { ("blank", "goes back") } else { ("cycle-workspace next", "moves on") };
+    let way_out = desk.chord_of(command).map(|chord| format!("{chord} {effect}"));
+    let lines = [sheet.span(Tone::Text, why).bold(), sheet.span(Tone::Muted, way_out.unwrap_or_default())];
     for (words, at) in lines.into_iter().zip([0, 2]) {
         let line = row(desk.screen, usize::from(desk.screen.height / 2).saturating_sub(1) + at);
         sheet.left(after(line, line.width.saturating_sub(words.width() as u16) / 2), words);

@@ -8,7 +8,7 @@ mod veil;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-pub use caption::{caption, curtain, shortcut};
+pub use caption::{badge, caption, curtain, shortcut};
 pub use record::Recorder;
 use strum::IntoEnumIterator;
 use tokio::time::Instant;

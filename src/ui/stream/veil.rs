@@ -187,7 +187,8 @@ impl Veil {
             let abreast: Vec<_> = windows.iter().filter(|window| window.area.intersects(row)).collect();
             let is_masked = |at| abreast.iter().any(|window| window.area.contains(at) && !window.is_covered(at));
             let glyph = |at| buffer[at].symbol().chars().next().filter(|_| !is_masked(at)).unwrap_or(' ');
-            let text: String = row.positions().map(glyph).collect();
+            // The side of a box ends a line, and is no part of a secret.
+            let text: String = row.positions().map(glyph).map(|c| if "│┃".contains(c) { '\n' } else { c }).collect();
             for (bytes, hidden) in self.find(&text, None).into_iter().rev() {
                 let [x, width] = [&text[..bytes.start], &text[bytes]].map(|part| part.chars().count() as u16);
                 hide_cells(buffer, Rect { x, width, ..row }, row.right(), hidden, true, base);

@@ -14,7 +14,7 @@ use terminput::{Event, KeyCode};
 
 use self::chart::Scale;
 use super::desk::Desk;
-use super::layer::{Flow, Gesture, Layer, plain_key};
+use super::layer::{Flow, Gesture, Layer, plain_key, stepped};
 use super::sheet::{Hit, Sheet, below, row};
 use super::{bars, figures};
 use crate::config::theme::Tone;
@@ -219,13 +219,12 @@ impl Layer for Usage {
     fn handle(&mut self, event: &Event, sheet: &Sheet, _: &mut Desk) -> Flow {
         let is_back = matches!(event, Event::Key(key) if key.modifiers.contains(terminput::KeyModifiers::SHIFT));
         let turned = (self.grouping + if is_back { GROUPINGS.len() - 1 } else { 1 }) % GROUPINGS.len();
-        match (Gesture::of(event, sheet), plain_key(event)) {
-            (Gesture::Cancel | Gesture::ClickOutside, _) | (_, Some(KeyCode::Char('q'))) => return Flow::Closed,
+        match (Gesture::in_view(event, sheet), plain_key(event)) {
+            (Gesture::Cancel | Gesture::ClickOutside, _) => return Flow::Closed,
             (Gesture::Step(by), _) => self.first = self.first.saturating_add_signed(by),
             (Gesture::Click(part), _) if part < SPANS.len() => self.span = part,
             (Gesture::Click(part), _) => (self.grouping, self.first) = (part - SPANS.len(), 0),
-            (_, Some(KeyCode::Left)) => self.span = self.span.saturating_sub(1),
-            (_, Some(KeyCode::Right)) => self.span = (self.span + 1).min(SPANS.len() - 1),
+            (Gesture::Across(by), _) => self.span = stepped(self.span, by, SPANS.len()),
             (_, Some(KeyCode::Tab)) => (self.grouping, self.first) = (turned, 0),
             _ => {}
         }

@@ -102,7 +102,11 @@ pub fn run(desk: &mut Desk, action: Action, args: &Args) -> Result<()> {
             desk.say(if undone { "undone" } else { "nothing to undo" });
         }
 
+        Action::CopyMode if args.flag("page-up") => CopyMode::open_a_page_back(desk, seat?),
         Action::CopyMode => CopyMode::open(desk, seat?, None),
+        Action::Paste if desk.outside.copied.is_empty() => {
+            return Err(ErrorKind::NotFound.because("nothing was copied yet").hint("drag over text, or use copy mode"));
+        }
         Action::Paste => desk.press(seat?, &terminput::Event::Paste(desk.outside.copied.clone())),
         Action::Search => copy::search_all(desk, args.text("pattern"))?,
         Action::Links => desk.open(Hints::new(desk, seat?)?),

@@ -6,12 +6,11 @@ use serde_json::Value;
 
 use crate::config::layout::{LAYOUTS, Slot};
 use crate::config::theme::THEMES;
-use crate::model::{Item, Seat, Stage, Turn, TurnId, headline};
+use crate::model::{Guest, Item, Seat, Stage, Turn, TurnId, headline};
 use crate::ui::desk::Desk;
 use crate::ui::dialog::{Choice, Field, Form, Picker};
 use crate::ui::figures;
-use crate::verb::Command;
-use crate::verb::{Kind, Param, SHELL, installed_agents};
+use crate::verb::{Command, Kind, Param, SHELL, installed_agents};
 
 const NO_YES: [&str; 2] = ["no", "yes"];
 
@@ -55,7 +54,14 @@ fn picker(desk: &Desk, command: Command, param: &'static Param) -> Picker {
         complete(desk, command);
     });
     picker.marked = param.many.then(Vec::new);
-    picker.when_empty = format!("no {} to pick", param.name);
+    picker.when_empty = match param.kind {
+        Kind::Task => figures::NO_TASKS,
+        Kind::Seat if with_stopped => "No seat has ended.",
+        Kind::InboxItem => "Nothing needs you.",
+        Kind::Message => "No message waits.",
+        Kind::Guest => "No guests. Find `share add` in the palette.",
+        _ => picker.when_empty,
+    };
     match param.kind {
         Kind::Seat => picker.selected = desk.focused().map(|seat| desk.seat_name(seat)),
         Kind::Workspace => picker.selected = Some(desk.engine.model().workspaces[desk.workspace].name.clone()),
@@ -139,6 +145,11 @@ pub fn choices(desk: &Desk, kind: Kind) -> Vec<Choice> {
             let about = |turn: &Turn| format!("to {}: {}", desk.seat_name(turn.seat), headline(&turn.text, 200));
             model.waiting().map(|turn| Choice::new(turn.id.to_string(), about(turn))).collect()
         }
+        Kind::Guest => {
+            let about = |guest: &Guest| format!("may {} {}", guest.may(), model.workspaces[guest.workspace].name);
+            let guests = model.guests.iter().filter(|guest| !desk.hides_workspace(guest.workspace));
+            guests.map(|guest| Choice::new(&guest.name, about(guest))).collect()
+        }
         Kind::Text | Kind::LongText | Kind::Path | Kind::Model | Kind::Effort => Vec::new(),
     }
 }
@@ -177,10 +188,14 @@ fn form(desk: &Desk, command: Command, params: Vec<&'static Param>, filled: Vec<
 }
 
 fn field(desk: &Desk, param: &Param) -> Field {
-    // A form always names an agent, so what happens without one would only mislead.
-    let help = if param.kind == Kind::Agent { "What runs in the seat" } else { param.help };
-    let mut field = if param.kind == Kind::LongText { Field::page } else { Field::line }(param.name, help);
     let options: Vec<String> = choices(desk, param.kind).into_iter().map(|choice| choice.value).collect();
+    // A form always names an agent, so what happens without one would only mislead.
+    let help = match param.kind {
+        Kind::Agent if options == [SHELL] => "No agent is on PATH; `seatmux doctor` says more",
+        Kind::Agent => "What runs in the seat",
+        _ => param.help,
+    };
+    let mut field = if param.kind == Kind::LongText { Field::page } else { Field::line }(param.name, help);
     let has_default = !(param.required || options.is_empty() || matches!(param.kind, Kind::Flag | Kind::Agent));
     field.offer(has_default.then(String::new).into_iter().chain(options).collect());
     (field.required, field.takes_any_text) = (param.required, param.kind == Kind::Model);

@@ -27,7 +27,7 @@ pub fn pane(desk: &mut Desk, seat: SeatId, at: Option<Position>) {
         ];
         let choice = |(label, command): (&str, &str)| Choice {
             label: label.into(),
-            key: desk.key_of(command, false).unwrap_or_default(),
+            key: desk.key_of(command).unwrap_or_default(),
             ..Choice::new(command, "")
         };
         entries.map(choice).into()

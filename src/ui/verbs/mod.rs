@@ -6,18 +6,17 @@ pub mod menu;
 mod palette;
 pub mod panes;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use tokio::sync::{mpsc, oneshot};
+use tokio::time::Instant;
 
 pub use self::arguments::ask_for;
 use super::desk::Desk;
 use super::dialog::{Field, Form};
 use super::inbox::Inbox;
-use crate::config::keys::{Binding, Bindings};
 use crate::model::{Result, SeatId};
-use crate::verb::Command;
-use crate::verb::{self, Args, Caller, Kind, Reply, Run};
+use crate::verb::{self, Args, Caller, Command, Kind, Reply, Run};
 use crate::wire::{Origin, Prompt};
 
 /// In a binding, it stands for the focused seat.
@@ -52,15 +51,20 @@ impl Desk {
             }
             _ if verb.name == "usage" && command.args.is_empty() => self.open(super::usage::Usage::new(self)),
             _ if verb.name == "inbox" => self.open(Inbox::at(None)),
-            _ => self.call(command, move |desk, reply| match desk.report(reply) {
-                None => failed(desk),
-                Some(reply) if matches!(verb.name, "spawn" | "resume" | "fork" | "transfer") => {
+            _ => self.call(command, move |desk, reply| match reply {
+                Err(error) => {
+                    if error == verb::cancelled() {
+                        desk.say(error.message)
+                    } else {
+                        desk.complain(error)
+                    }
+                    failed(desk)
+                }
+                Ok(reply) if matches!(verb.name, "spawn" | "resume" | "fork" | "transfer") => {
                     desk.started(&reply).into_iter().for_each(|seat| desk.jump(seat))
                 }
-                Some(Reply { text, .. }) if text.contains('\n') => desk.open(Form::reading(verb.name, text)),
-                Some(Reply { text, .. }) => {
-                    desk.say(if text.is_empty() { format!("{}: done", verb.name) } else { text })
-                }
+                Ok(Reply { text, .. }) if text.contains('\n') => desk.open(Form::reading(verb.name, text)),
+                Ok(Reply { text, .. }) => desk.say(if text.is_empty() { format!("{}: done", verb.name) } else { text }),
             }),
         }
     }
@@ -71,7 +75,7 @@ impl Desk {
             return sequel(self, Err(refusal));
         }
         let (prompter, mut prompts) = mpsc::unbounded_channel();
-        let origin = Origin { seat: None, cwd: self.folder(), env: self.origin.env.clone() };
+        let origin = self.origin_at(self.folder());
         let caller = Caller { origin, workspace: Some(self.workspace), prompter: Some(prompter) };
         let (engine, sequels) = (self.engine.clone(), self.sequels.clone());
         tokio::task::spawn_local(async move {
@@ -79,7 +83,12 @@ impl Desk {
                 _ = sequels.send(Box::new(move |desk| desk.open(prompt_form(verb.name, prompt, answer))));
             }
         });
-        self.later(async move { verb::call(&engine, verb, args, caller).await }, sequel);
+        let running = (verb.label(), Instant::now());
+        self.running.push(running);
+        self.later(async move { verb::call(&engine, verb, args, caller).await }, move |desk, reply| {
+            desk.running.retain(|other| *other != running);
+            sequel(desk, reply);
+        });
     }
 
     /// The seat that a verb's reply describes.
@@ -100,12 +109,9 @@ impl Desk {
         self.engine.pane(seat)?.folder().or_else(started_in).filter(|folder| folder.is_dir())
     }
 
-    /// A path as a shell in `folder` would take it.
-    pub fn resolve(&self, folder: &Path, path: &str) -> PathBuf {
-        match (Path::new(path).strip_prefix("~"), self.origin.env.get("HOME")) {
-            (Ok(within), Some(home)) => Path::new(home).join(within),
-            _ => folder.join(path),
-        }
+    /// This client, as if it called from that folder.
+    pub fn origin_at(&self, cwd: PathBuf) -> Origin {
+        Origin { seat: None, cwd, env: self.origin.env.clone() }
     }
 
     /// As a verb that is called from this workspace would take it.
@@ -123,17 +129,19 @@ impl Desk {
         format!("{}/{seat}", self.engine.model().workspaces[self.workspace].name)
     }
 
-    /// The keys after which a command runs, as `Ctrl+Space z`; or only the last of them.
-    pub fn key_of(&self, command: &str, with_prefix: bool) -> Option<String> {
-        self.offers(command).then_some(())?;
-        let keys = &self.engine.settings().config.keys;
-        let find = |bindings: &Bindings<Binding>| {
-            let bound = bindings.iter().filter(|(_, bound)| bound.get_ref() == command).map(|(key, _)| key.to_string());
-            bound.min_by_key(|name| (name.len(), !name.starts_with(char::is_alphanumeric)))
-        };
-        let prefixed =
-            || find(&keys.after_prefix).map(|key| if with_prefix { format!("{} {key}", keys.prefix) } else { key });
-        if with_prefix { find(&keys.direct).or_else(prefixed) } else { prefixed() }
+    /// The key that runs a command after the prefix, if this client may run it.
+    pub fn key_of(&self, command: &str) -> Option<String> {
+        self.engine.settings().config.keys.key_of(command).filter(|_| self.offers(command))
+    }
+
+    /// All that one presses to run it.
+    pub fn chord_of(&self, command: &str) -> Option<String> {
+        self.engine.settings().config.keys.chord_of(command).filter(|_| self.offers(command))
+    }
+
+    /// For the words on a button that runs it.
+    pub fn way_to(&self, command: &str) -> String {
+        self.chord_of(command).unwrap_or_else(|| "a click here".into())
     }
 }
 

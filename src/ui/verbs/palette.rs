@@ -3,8 +3,7 @@
 use super::arguments;
 use crate::ui::desk::Desk;
 use crate::ui::dialog::{Choice, Picker};
-use crate::verb::Command;
-use crate::verb::{self, Kind, Param, Run, Verb, Who};
+use crate::verb::{self, Command, Kind, Param, Run, Verb};
 
 pub fn palette() -> Picker {
     Picker::new("palette", entries, run)
@@ -23,14 +22,13 @@ fn entries(desk: &Desk, typed: &str) -> Vec<Choice> {
     let entry = |verb: &Verb, argument: &str| {
         let with_argument = |name: &str| format!("{name} {argument}").trim_end().to_owned();
         let command = with_argument(verb.name);
-        let key = desk.key_of(&command, true).or_else(|| desk.key_of(&format!("{command} {}", super::FOCUSED), true));
+        let key = desk.chord_of(&command).or_else(|| desk.chord_of(&format!("{command} {}", super::FOCUSED)));
         Choice { label: with_argument(verb.label()), key: key.unwrap_or_default(), ..Choice::new(command, verb.help) }
     };
-    let mut verbs: Vec<&Verb> =
-        verb::table().filter(|verb| verb.who != Who::Plumbing && !matches!(verb.run, Run::Local(_))).collect();
+    let mut verbs: Vec<&Verb> = verb::listed().filter(|verb| !matches!(verb.run, Run::Local(_))).collect();
     verbs.retain(|verb| desk.check_verb(verb).is_ok());
     verbs.sort_by_key(|verb| {
-        (verb.alias.is_none(), desk.key_of(verb.name, true).is_none() && matches!(verb.run, Run::Server(_)))
+        (verb.alias.is_none(), desk.chord_of(verb.name).is_none() && matches!(verb.run, Run::Server(_)))
     });
     let mut entries: Vec<Choice> = Vec::new();
     for verb in verbs {
@@ -48,6 +46,12 @@ fn entries(desk: &Desk, typed: &str) -> Vec<Choice> {
     {
         entries.push(Choice::new(typed, command.verb.help));
     }
+    let meant = verb::for_habit(typed).filter(|&command| command != "attach" && desk.offers(command));
+    entries.extend(meant.map(|command| Choice {
+        label: typed.into(),
+        key: desk.chord_of(command).unwrap_or_default(),
+        ..Choice::new(command, format!("tmux's word for `{command}`"))
+    }));
     let seats = arguments::choices(desk, Kind::Seat).into_iter();
     entries.extend(seats.map(|seat| Choice { value: format!("go-to {}", seat.value), ..seat }));
     entries

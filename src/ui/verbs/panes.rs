@@ -10,8 +10,7 @@ use crate::model::{Context, Ending, ErrorKind, Program, Result, SeatId, Status, 
 use crate::term::Terminal;
 use crate::ui::desk::Desk;
 use crate::ui::dialog::Form;
-use crate::verb::Args;
-use crate::verb::Command;
+use crate::verb::{Args, Command};
 
 /// The words of `$EDITOR` are split as a shell would, and the file's name never is.
 const EDIT: &str = r#"${VISUAL:-${EDITOR:-vi}} "+$2" "$1""#;
@@ -51,7 +50,7 @@ pub fn new_shell(desk: &mut Desk, split: Option<(SeatId, Axis)>) -> Result<()> {
 }
 
 pub fn new_workspace(desk: &mut Desk, args: &Args) -> Result<()> {
-    let folder = desk.resolve(&desk.folder(), args.text("folder"));
+    let folder = desk.origin_at(desk.folder()).path(args.text("folder"));
     let root = folder.canonicalize().cannot(format!("open {}", folder.display()))?;
     desk.check_drives()?;
     let workspace = desk.engine.change(|model| {
