@@ -31,7 +31,15 @@ fn a_person_gets_from_a_planners_plan_to_two_merged_waves_in_the_inbox_alone() {
         tty.wait_for(question);
         tty.press(answer);
     }
-    take_first_option(&crew, &tty, "merge", "merge");
+    crew.wait_for_need("merge");
+    tty.press("\0i");
+    tty.wait_for("beta: it holds");
+    tty.press("d");
+    tty.wait_until_gone("see its change");
+    tty.press("q");
+    tty.wait_for("1  merge");
+    tty.press("1");
+    tty.wait_until_gone("╭ inbox");
     let shown = take_first_option(&crew, &tty, "wave", "finish, and start the next wave");
     assert!(shown.contains("wave 1 is merged. Next: b"), "{shown}");
     take_first_option(&crew, &tty, "merge", "merge");
@@ -77,7 +85,8 @@ fn a_wrong_check_shows_in_the_inbox_and_is_mended_in_the_running_wave() {
     crew.ok(&["wave", "start", "../plan.md"]);
     let text = crew.wait_for_need("idle")["text"].as_str().unwrap().to_owned();
     assert!(text.starts_with("`echo RUN: echo Not mine; nonesuch` failed, and it ended its turn"), "{text}");
-    assert!(text.contains("(exit status: 127)") && text.ends_with("Its last reply:\n  Not mine"), "{text}");
+    assert!(text.contains("(exit status: 127)") && text.contains("Its last reply:\n  Not mine"), "{text}");
+    assert!(text.ends_with("run `seatmux trust`."), "{text}");
     crew.write(".seatmux/project.toml", "checks = ['test -f a.txt']");
     assert!(crew.ok(&["trust", "--yes"]).ends_with("now apply to 1 open lane"));
     crew.wait_for_stage("a", "cosigned");

@@ -6,15 +6,23 @@ use crate::model::{Item, Need};
 const LINES: usize = 12;
 
 impl Engine {
-    /// The end of the screen, for a dialog that has no answer here, and for a builder whose replies are not known.
+    /// The end of the screen, for a dialog that has no answer here and for a builder whose replies are not known. For a
+    /// permission that names only a file, the change that its dialog shows.
     pub fn screen_behind(&self, item: &Item) -> Option<String> {
-        let is_unclear = match item.kind {
-            Need::Permission => item.options.is_empty(),
-            Need::Idle => !self.model().seats.get(item.seat?)?.has_hooks(),
-            _ => false,
-        };
-        let lines = self.pane(item.seat.filter(|_| is_unclear)?)?.terminal().last_lines(LINES);
-        let has_words = |line: &&String| line.contains(char::is_alphanumeric);
-        Some(lines.iter().filter(has_words).cloned().collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
+        let model = self.model();
+        let seat = model.seats.get(item.seat?)?;
+        let letters = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "");
+        match item.kind {
+            Need::Permission if !item.options.is_empty() => {
+                seat.post.dialog.as_ref()?.shown.clone().filter(|shown| !letters(shown).contains(&letters(&item.text)))
+            }
+            Need::Idle if seat.has_hooks() => None,
+            Need::Permission | Need::Idle => {
+                let mut lines = self.pane(seat.id)?.terminal().last_lines(LINES);
+                lines.retain(|line| !letters(line).is_empty());
+                Some(lines.join("\n")).filter(|text| !text.is_empty())
+            }
+            _ => None,
+        }
     }
 }

@@ -118,7 +118,7 @@ impl Model {
             Some(trouble) => (Need::Failed, trouble),
             _ if !seat.is_done() || self.is_asking(seat.id) => return None,
             _ => match task.filter(|task| seat.role == Role::Builder && task.is_with_builder()) {
-                Some(task) if seat.speaks_for_itself() => (Need::Idle, idleness(task, seat)),
+                Some(task) if seat.speaks_for_itself() => (Need::Idle, idleness(task, &self.charter(task).rules, seat)),
                 _ => return Some(seat.ties.plan.as_ref()?.item(seat)),
             },
         };
@@ -127,12 +127,15 @@ impl Model {
 }
 
 /// With what a person needs to tell a wrong check from a lost builder.
-fn idleness(task: &Task, builder: &Seat) -> String {
+fn idleness(task: &Task, rules: &Rules, builder: &Seat) -> String {
     let cause = task.note.as_ref().map(|cause| format!("{cause}, and it ")).unwrap_or_default();
     let fault = task.ruling().map_or_else(|| failed_output(task), |ruling| last_lines(&ruling.reason));
     let reply = builder.reply.as_deref().map(last_lines).filter(|reply| !reply.is_empty());
     let reply = reply.map(|reply| format!("Its last reply:\n{reply}")).unwrap_or_default();
-    brief::paragraphs([format!("{cause}ended its turn without handing in"), fault, reply])
+    let is_checks = matches!(task.checks(), Some(Checks::Failed { command, .. }) if rules.runs(command));
+    let remedy =
+        if is_checks { "If the check is wrong, mend .seatmux/project.toml and run `seatmux trust`." } else { "" };
+    brief::paragraphs([format!("{cause}ended its turn without handing in"), fault, reply, remedy.into()])
 }
 
 fn failed_output(task: &Task) -> String {

@@ -168,7 +168,7 @@ impl Seat {
         match (&evidence.report, &evidence.request) {
             _ if self.exit.is_some() => None,
             (Some(Report::Blocked(_)) | None, Some(request)) => Some(request),
-            (Some(Report::Blocked(reason)), None) => Some(reason),
+            (Some(Report::Blocked(reason)), None) => evidence.sight.dialog.as_deref().or(Some(reason)),
             _ => evidence.sight.dialog.as_deref(),
         }
     }

@@ -13,7 +13,7 @@ use super::figures;
 use super::layer::{Flow, Gesture, Layer, plain_key, stepped};
 use super::sheet::{Hit, Sheet, after, below, row, scroll_to};
 use crate::config::theme::Tone;
-use crate::model::{Clearance, Item, Model, Need, brief, headline};
+use crate::model::{Clearance, Item, Model, Need, TaskId, brief, headline};
 use crate::verb::Command;
 
 const WIDTH: usize = 88;
@@ -24,6 +24,7 @@ enum Part {
     Item(u32),
     Option(usize),
     Pane,
+    Change,
     Reply,
 }
 
@@ -60,10 +61,25 @@ fn takes_text(item: &Item) -> bool {
     )
 }
 
+fn mergeable(item: &Item) -> Option<TaskId> {
+    item.task.filter(|_| item.kind == Need::Merge)
+}
+
+/// As a verb takes it from this screen.
+fn task_name(desk: &Desk, task: TaskId) -> String {
+    let model = desk.engine.model();
+    let task = &model.tasks[task];
+    if task.workspace == desk.workspace {
+        task.name.clone()
+    } else {
+        format!("{}/{}", model.workspaces[task.workspace].name, task.name)
+    }
+}
+
 /// The item, and what a person needs to judge it.
 fn detail(desk: &Desk, item: &Item) -> String {
     let model = desk.engine.model();
-    let lane = item.task.filter(|_| item.kind == Need::Merge).map(|task| &model.tasks[task]).map(|task| {
+    let lane = mergeable(item).map(|task| &model.tasks[task]).map(|task| {
         let reason = task.ruling().map(|ruling| headline(&ruling.reason, 400)).unwrap_or_default();
         format!("{}\n{}\n{}: {reason}", task.contract.title, figures::lane(task), task.lane.verifier_agent.name)
     });
@@ -146,8 +162,9 @@ impl Inbox {
             .enumerate()
             .map(|(n, text)| ((n + 1).to_string(), headline(text, WIDTH), Part::Option(n)));
         let pane = item.seat.map(|_| ("Enter".into(), "go to its pane".into(), Part::Pane));
+        let change = mergeable(item).map(|_| ("d".into(), "see its change".into(), Part::Change));
         let mut rows = area.rows();
-        for ((key, text, part), line) in options.chain(pane).zip(&mut rows) {
+        for ((key, text, part), line) in options.chain(change).chain(pane).zip(&mut rows) {
             sheet.left(line, labelled(sheet, &key, &text));
             sheet.mark(line, self.part(part));
         }
@@ -190,7 +207,8 @@ impl Layer for Inbox {
         };
         let lines = sheet.wrap(&detail(desk, item), place(desk.screen, WIDTH, 0).width.saturating_sub(4));
         let listed = items.len().min(MOST_LISTED);
-        let answers = item.options.len() + usize::from(item.seat.is_some()) + usize::from(takes_text(item));
+        let others = [mergeable(item).is_some(), item.seat.is_some(), takes_text(item)];
+        let answers = item.options.len() + others.into_iter().filter(|&is_there| is_there).count();
         let area = place(desk.screen, WIDTH, listed + lines.len() + answers + 4);
         let inside = sheet.panel(area, &format!("inbox · {}", items.len()), Tone::Accent);
         self.draw_list(sheet, &model, Rect { height: inside.height.min(listed as u16), ..inside }, &items, index);
@@ -242,6 +260,7 @@ impl Layer for Inbox {
                 self.scrolled = self.scrolled.saturating_add_signed(by);
                 None
             }
+            _ if plain_key(event) == Some(KeyCode::Char('d')) && mergeable(item).is_some() => Some(Part::Change),
             _ if plain_key(event) == Some(KeyCode::Tab) => Some(Part::Reply),
             _ => numbered.filter(|number| *number < item.options.len()).map(Part::Option),
         };
@@ -253,6 +272,12 @@ impl Layer for Inbox {
             (Some(Part::Pane), Some(seat)) => {
                 desk.jump(seat);
                 return Flow::Closed;
+            }
+            (Some(Part::Change), _) => {
+                let task = mergeable(item).map(|task| task_name(desk, task));
+                desk.report(Command::new("review", json!({ "task": task })))
+                    .into_iter()
+                    .for_each(|review| desk.run(review, |_| {}));
             }
             (Some(Part::Reply), _) => self.typing = takes_text(item),
             (None, _) if takes_text(item) => self.typing |= self.reply.handle(event),

@@ -28,7 +28,7 @@ async fn chief(call: Call) -> Result<Reply> {
     let seated = call.engine.model().chief().map(|chief| chief.id);
     let seat = seated.map_or_else(|| seat_chief(&call), Ok)?;
     let started = spawn::started(&call, seat).await?;
-    Ok(Reply { text: format!("{0} is seated. Talk to it with `seatmux attach --focus {0}`.", started.text), ..started })
+    Ok(Reply { text: format!("{} is seated.{}", started.text, plan::way_to(&call, &started.text)), ..started })
 }
 
 /// It gets an empty folder of its own: it builds nothing, and an agent asks less of a folder than of a home.

@@ -131,7 +131,11 @@ async fn answer(call: Call) -> Result<Reply> {
             .because("the dialog is still open")
             .hint("see `seatmux inbox`, or its pane"));
     }
-    Ok(Reply::new(json!({ "id": id }), "answered"))
+    let merging = item
+        .task
+        .filter(|_| item.kind == Need::Merge)
+        .map(|task| format!("merging {}", call.engine.model().tasks[task].name));
+    Ok(Reply::new(json!({ "id": id }), merging.unwrap_or("answered".into())))
 }
 
 async fn delegate(call: Call) -> Result<Reply> {

@@ -89,15 +89,31 @@ async fn plan(call: Call) -> Result<Reply> {
             .hint("run `seatmux plan \"an idea\"`, or `seatmux plan --import FILE`"));
     }
     let (settings, origin) = (call.engine.settings(), &call.caller.origin);
-    let agents = installed_agents(&settings.agents, &origin.env, &origin.cwd)
-        .map(|agent| format!("- {}: models {:?}, efforts {:?}\n", agent.name, agent.models, agent.efforts));
+    let listed = |names: &[String]| if names.is_empty() { "its own".into() } else { names.join(", ") };
+    let agents = installed_agents(&settings.agents, &origin.env, &origin.cwd).map(|agent| {
+        format!("- {}: models {}; efforts {}\n", agent.name, listed(&agent.models), listed(&agent.efforts))
+    });
     let request = brief::in_own_prompt(&known_rules(&call), Role::Planner, request);
     let seat = seat_planner(
         &call,
         Some(format!("{request}\n\nThe agents that can build here:\n{}", agents.collect::<String>())),
     )?;
     let started = spawn::started(&call, seat).await?;
-    Ok(Reply { text: format!("{0} has it. Talk to it with `seatmux attach --focus {0}`.", started.text), ..started })
+    let text = format!(
+        "{} has it. Its questions and its plan will be in the inbox.{}",
+        started.text,
+        way_to(&call, &started.text)
+    );
+    Ok(Reply { text, ..started })
+}
+
+/// How to reach a seat, for a caller who is not at a screen.
+pub(super) fn way_to(call: &Call, seat: &str) -> String {
+    if call.caller.workspace.is_some() {
+        String::new()
+    } else {
+        format!(" Talk to it with `seatmux attach --focus {seat}`.")
+    }
 }
 
 async fn audit(call: Call) -> Result<Reply> {

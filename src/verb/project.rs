@@ -64,13 +64,13 @@ async fn interview(call: &Call, repo: &Path) -> Result<Rules> {
     let command =
         |answer: String| Some(answer).filter(|answer| !answer.is_empty() && !answer.eq_ignore_ascii_case(NONE));
     let suggested = project::suggest(repo);
-    let intro = "This is the first wave in this project. Your answers go to .seatmux/project.toml.";
+    let intro = "This is the first wave in this project.\nYour answers go to .seatmux/project.toml.";
     let check = ask(intro, "Which command must pass on every commit?", &[], suggested.check.unwrap_or(NONE)).await?;
     let setup = match suggested.setup {
         Some(setup) => command(ask("", "Which command prepares a new worktree?", &[], setup).await?),
         None => None,
     };
-    let intro = "ask: the agents' own settings.  edits: edit files unasked.  auto: their own unattended mode.";
+    let intro = "ask    as the agents' own settings say\nedits  edit files unasked\nauto   their own unattended mode";
     let permissions = ask(intro, "What may builders do without asking?", Permissions::VARIANTS, "ask").await?;
     let merge = ask("", "Who merges a cosigned lane?", Merger::VARIANTS, "person").await?;
     let (permissions, merge) =

@@ -34,7 +34,13 @@ struct Summary {
 
 impl Summary {
     fn into_reply(self) -> Reply {
-        Reply::new(self.json, brief::paragraphs([self.details, with_next(&self.gist, &self.next)]))
+        let Self { json, gist, details, next, .. } = self;
+        let next = if next.is_empty() {
+            String::new()
+        } else {
+            format!("\nNext: {}. Run `seatmux wave start`.", next.join(", "))
+        };
+        Reply::new(json, brief::paragraphs([details, gist + &next]))
     }
 }
 
@@ -101,7 +107,9 @@ async fn sum_up(call: &Call) -> Result<Summary> {
     let next = plan.and_then(|(plan, _)| wave_plan::upcoming(call, &plan)).map(|next| next.tasks).unwrap_or_default();
     let total: Spend = finished.iter().filter_map(|lane| lane.spend).sum();
     let (gist, lanes) = (gist(&finished, &open, total), lanes(&engine.model(), &finished, &open));
-    tell_planner(call, workspace, &with_next(&gist, &next), &lanes, &finished);
+    // A planner that was told how to start the next wave would do so.
+    let left = if next.is_empty() { String::new() } else { format!("\nNext: {}.", next.join(", ")) };
+    tell_planner(call, workspace, &format!("{gist}{left}"), &lanes, &finished);
     let each = finished.iter().map(|Finished { task, spend, kept }| {
         json!({ "task": task.name, "stage": task.stage, "rounds": task.lane.round, "cost": spend.and_then(Spend::cost), "kept": kept })
     });
@@ -145,10 +153,6 @@ fn gist(finished: &[Finished], open: &[Task], total: Spend) -> String {
         gist += &format!(", for {} tokens and {} at list price", tokens(total.tokens.total()), dollars(total));
     }
     gist + "."
-}
-
-fn with_next(gist: &str, next: &[String]) -> String {
-    if next.is_empty() { gist.into() } else { format!("{gist}\nNext: {}. Run `seatmux wave start`.", next.join(", ")) }
 }
 
 /// What is left comes first, so that a summary that must be cut keeps it.
