@@ -1,6 +1,7 @@
 //! The palette, its forms, the inbox, and the sidebar's view of the crew.
 
 use crate::support::Crew;
+use crate::support::person::SHOW_INPUT;
 
 fn agent(crew: &Crew, name: &str, script: &str) {
     crew.ok(&["spawn", "--name", name, "--agent", "alpha", "--prompt", &format!("RUN: {script}")]);
@@ -153,9 +154,30 @@ fn no_help_is_cut_short_on_a_small_screen() {
     let tty = crew.screen(80, 24);
     tty.press("\0psend-m");
     tty.wait_for("Queue a message, which goes in when the seat is at its prompt");
-    tty.press("\x15wave start\r");
-    let help = seatmux::verb::find("wave start").unwrap().params[0].help;
-    tty.wait_until(|screen| screen.contains("Cancel") && help.split(' ').all(|word| screen.contains(word)));
+    tty.press("\x15keys shell\r");
+    tty.wait_until(|screen| screen.contains("tmux's names, such as Enter") && screen.contains("│ typed"));
+}
+
+#[test]
+fn the_esc_that_closes_an_error_reaches_no_pane() {
+    let crew = Crew::new();
+    crew.script("keys", SHOW_INPUT);
+    let tty = crew.screen(80, 24);
+    tty.wait_for("listening");
+    tty.press("\0]");
+    tty.wait_for("nothing was copied yet");
+    tty.press("\x1b[27u\x1b[27uz");
+    assert!(!tty.wait_for("listening ^[z").contains("nothing was copied"));
+}
+
+#[test]
+fn a_hidden_sidebar_shows_only_while_it_is_walked() {
+    let crew = Crew::new();
+    let tty = crew.screen(80, 24);
+    tty.press("\0e");
+    tty.wait_for("SEATS");
+    tty.press("\r");
+    tty.wait_until_gone("SEATS");
 }
 
 #[test]

@@ -50,13 +50,15 @@ impl Finding {
         Self { health: Health::Broken, mend: error.hint, ..Self::good(subject, error.message) }
     }
 
-    fn line(&self) -> String {
+    /// Neighbours that are mended alike say how only once.
+    fn line(&self, next: Option<&Finding>) -> String {
         let glyph = match self.health {
             Health::Good => '✓',
             Health::Lacking => '○',
             Health::Broken => '✗',
         };
-        let mend = self.mend.as_ref().map(|mend| format!("\n{:14}→ {mend}", "")).unwrap_or_default();
+        let mend = self.mend.as_ref().filter(|_| next.is_none_or(|next| next.mend != self.mend));
+        let mend = mend.map(|mend| format!("\n{:14}→ {mend}", "")).unwrap_or_default();
         format!("{glyph} {:<11} {}{mend}", self.subject, self.found)
     }
 }
@@ -66,7 +68,8 @@ pub fn examine(origin: &Origin, args: &Args) -> Result<Reply> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().cannot("start")?;
     let findings = tokio::task::LocalSet::new()
         .block_on(&runtime, findings(origin, args.parsed("port")?.unwrap_or(ssh::USUAL_PORT)))?;
-    let text = findings.iter().map(Finding::line).collect::<Vec<_>>().join("\n");
+    let lines = findings.iter().zip(1..).map(|(finding, next)| finding.line(findings.get(next)));
+    let text = lines.collect::<Vec<_>>().join("\n");
     let status = findings.iter().any(|finding| finding.health == Health::Broken).into();
     Ok(Reply { status, ..Reply::new(findings, text) })
 }
@@ -208,7 +211,7 @@ async fn agent(agent: Agent, origin: Origin) -> Finding {
         return Finding::lacking(
             name,
             format!("{program} is not on PATH"),
-            format!("to use it, install it, or set `command` under [agents.{name}]"),
+            "to use one, install it, or set `command` under [agents.NAME]",
         );
     }
     // A program of the user's own may not know `--version`, and might start working instead.

@@ -191,10 +191,12 @@ pub fn hint(sheet: &mut Sheet, desk: &Desk, mode: &str, keys: &[(&str, &str)]) {
         sheet.span(Tone::Text, format!(" {} ", headline(said, 500))),
     ]);
     line = after(line, sheet.left(line, lead).width);
-    let spans: Vec<_> = keys.iter().map(|(key, word)| key_and_word(sheet, key, word)).collect();
-    let fitting = (0..=spans.len())
-        .rfind(|count| spans[..*count].iter().map(Line::width).sum::<usize>() <= usize::from(line.width));
-    sheet.right(&mut line, Line::from_iter(spans.into_iter().take(fitting.unwrap_or(0)).flatten()));
+    let mut spans: Vec<_> = keys.iter().map(|(key, word)| key_and_word(sheet, key, word)).collect();
+    // The last is the way out, so it stays longest.
+    while spans.iter().map(Line::width).sum::<usize>() > usize::from(line.width) {
+        spans.remove(spans.len().saturating_sub(2));
+    }
+    sheet.right(&mut line, Line::from_iter(spans.into_iter().flatten()));
 }
 
 /// What may follow the prefix.

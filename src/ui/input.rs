@@ -6,7 +6,7 @@ use terminput::{Event, KeyCode, KeyEventKind, MouseEventKind};
 use tokio::time::Instant;
 
 use super::desk::Notice;
-use super::layer::{Flow, position};
+use super::layer::{Flow, plain_key, position};
 use super::screen::{BOTTOM_LAYERS, Screen};
 use super::sheet::Hit;
 use crate::config::keys::Key;
@@ -51,7 +51,14 @@ impl Screen {
                 !matches!(&event, Event::Mouse(mouse) if !matches!(mouse.kind, MouseEventKind::Down(_)));
             let dismissed =
                 self.desk.notice.take_if(|notice| is_deliberate && matches!(notice, Notice { said: Err(_), .. }));
-            if self.route(&event) == Flow::Forwarded && dismissed.is_none() {
+            // The Esc that closes an error must not also interrupt an agent. One about the config came unasked.
+            let was_answer = dismissed
+                .as_ref()
+                .is_some_and(|notice| notice.said.as_ref().err() != self.desk.config_problem.as_ref());
+            if was_answer && plain_key(&event) == Some(KeyCode::Esc) && self.layers.len() == BOTTOM_LAYERS {
+                self.desk.prefixed = false;
+                self.settle();
+            } else if self.route(&event) == Flow::Forwarded && dismissed.is_none() {
                 self.pace.typed(self.desk.focused());
             } else {
                 self.settle();

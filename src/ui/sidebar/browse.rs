@@ -13,14 +13,17 @@ use crate::ui::sheet::Sheet;
 
 pub struct Browse {
     filter: Editor,
+    /// A sidebar that was hidden hides again afterwards.
+    was_shown: Option<bool>,
 }
 
 impl Browse {
     pub fn open(desk: &mut Desk) -> Result<()> {
         // Its filter would tell a watcher what lies under the mask.
         desk.check_clearance(Clearance::Driver)?;
-        (desk.sidebar.shown, desk.sidebar.cursor) = (Some(true), desk.focused().map(Entry::Seat));
-        desk.open(Browse { filter: Editor::line("") });
+        let was_shown = desk.sidebar.shown.replace(true);
+        desk.sidebar.cursor = desk.focused().map(Entry::Seat);
+        desk.open(Browse { filter: Editor::line(""), was_shown });
         Ok(())
     }
 }
@@ -72,6 +75,6 @@ impl Layer for Browse {
     }
 
     fn close(&mut self, desk: &mut Desk) {
-        (desk.sidebar.cursor, desk.sidebar.filter) = (None, String::new());
+        (desk.sidebar.shown, desk.sidebar.cursor, desk.sidebar.filter) = (self.was_shown, None, String::new());
     }
 }
