@@ -2,6 +2,7 @@
 
 mod actions;
 mod arguments;
+mod choices;
 pub mod menu;
 mod palette;
 pub mod panes;

@@ -1,6 +1,6 @@
 //! The palette, which finds any verb or seat, and the list of bound keys.
 
-use super::arguments;
+use super::choices::choices;
 use crate::ui::desk::Desk;
 use crate::ui::dialog::{Choice, Picker};
 use crate::verb::{self, Command, Kind, Param, Run, Verb};
@@ -52,7 +52,7 @@ fn entries(desk: &Desk, typed: &str) -> Vec<Choice> {
         key: desk.chord_of(command).unwrap_or_default(),
         ..Choice::new(command, format!("tmux's word for `{command}`"))
     }));
-    let seats = arguments::choices(desk, Kind::Seat).into_iter();
+    let seats = choices(desk, Kind::Seat).into_iter();
     entries.extend(seats.map(|seat| Choice { value: format!("go-to {}", seat.value), ..seat }));
     entries
 }
