@@ -25,6 +25,7 @@ pub mod store;
 pub mod system;
 pub mod term;
 pub mod tracker;
+pub mod tty;
 pub mod ui;
 pub mod verb;
 pub mod wire;

@@ -2,14 +2,11 @@
 
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::VecDeque;
-use std::os::fd::{AsFd, OwnedFd};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Instant;
 
-use rustix::io::Errno;
 use rustix::termios::{LocalModes, Winsize, tcgetattr, tcgetpgrp, tcsetwinsize};
-use tokio::io::unix::AsyncFd;
 use tokio::sync::Notify;
 use tokio::task::AbortHandle;
 
@@ -20,6 +17,7 @@ use super::saving::Journal;
 use super::sight::Lookout;
 use crate::system;
 use crate::term::{Colors, Size, Terminal};
+use crate::tty::Tty;
 
 /// Input for a program that never reads is dropped past this, so that it blocks nobody.
 const MOST_UNREAD_INPUT: usize = 16 << 20;
@@ -49,7 +47,7 @@ pub struct Pane {
 
 pub(super) struct Process {
     pub pid: u32,
-    pub pty: Rc<AsyncFd<OwnedFd>>,
+    pub pty: Rc<Tty>,
     pub pump: AbortHandle,
 }
 
@@ -90,7 +88,7 @@ impl Pane {
     }
 
     pub(super) fn foreground(&self) -> Option<u32> {
-        let group = tcgetpgrp(self.process.borrow().as_ref()?.pty.as_fd()).ok()?;
+        let group = tcgetpgrp(&self.process.borrow().as_ref()?.pty).ok()?;
         Some(group.as_raw_pid().unsigned_abs())
     }
 
@@ -170,11 +168,16 @@ impl Pane {
     pub(super) fn flush(&self) -> bool {
         let (process, mut backlog) = (self.process.borrow(), self.backlog.borrow_mut());
         while !backlog.is_empty() {
-            match process.as_ref().map(|process| rustix::io::write(&*process.pty, backlog.as_slices().0)) {
-                Some(Ok(count)) => drop(backlog.drain(..count)),
-                Some(Err(Errno::AGAIN)) => return false,
-                Some(Err(Errno::INTR)) => {}
-                Some(Err(_)) | None => backlog.clear(),
+            let first = backlog.as_slices().0;
+            match process.as_ref().and_then(|process| process.pty.write_now(first).ok()) {
+                Some(count) => {
+                    let is_full = count < first.len();
+                    backlog.drain(..count);
+                    if is_full {
+                        return false;
+                    }
+                }
+                None => backlog.clear(),
             }
         }
         backlog.shrink_to(256);

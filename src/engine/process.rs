@@ -5,7 +5,6 @@ use std::os::fd::OwnedFd;
 use std::rc::Rc;
 use std::time::Instant;
 
-use tokio::io::unix::AsyncFd;
 use tokio::task::{spawn_blocking, spawn_local};
 
 use super::Engine;
@@ -13,6 +12,7 @@ use super::pane::Process;
 use crate::keeper::{News, Order};
 use crate::model::{Ending, Exit, Seat, SeatId};
 use crate::system;
+use crate::tty::Tty;
 
 impl Engine {
     pub(super) fn hear(&self, news: News, pty: Option<OwnedFd>) {
@@ -54,9 +54,7 @@ impl Engine {
     fn hold(&self, seat: SeatId, pid: u32, pty: Option<OwnedFd>) -> io::Result<()> {
         let Some(pane) = self.pane(seat) else { return Ok(()) };
         let pty = pty.ok_or(io::Error::other("too many files are open"))?;
-        rustix::io::ioctl_fionbio(&pty, true)?;
-        // SAFETY: an `OwnedFd` stays open, and the same, for as long as the `AsyncFd` owns it.
-        let pty = Rc::new(unsafe { AsyncFd::register(pty) }?);
+        let pty = Rc::new(Tty::new(pty)?);
         let pump = spawn_local(self.clone().pump(seat, pane.clone(), pty.clone())).abort_handle();
         pane.process.replace(Some(Process { pid, pty, pump }));
         pane.host.replace(self.host_of(seat));

@@ -1,15 +1,14 @@
 //! Output's way from a PTY into its terminal. Each pane reads one bounded share at a time, so a flood slows only its writer.
 
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
-use tokio::io::unix::AsyncFd;
 
 use super::{Engine, Pane};
 use crate::model::SeatId;
 use crate::term::Event;
+use crate::tty::Tty;
 
 /// A read this short has emptied the PTY, which saves asking again.
 const SHORT_READ: usize = 512;
@@ -21,22 +20,20 @@ const FRAME_WAIT: Duration = Duration::from_millis(150);
 const ECHO_TIME: Duration = Duration::from_millis(200);
 
 impl Engine {
-    pub(super) async fn pump(self, seat: SeatId, pane: Rc<Pane>, pty: Rc<AsyncFd<OwnedFd>>) {
+    pub(super) async fn pump(self, seat: SeatId, pane: Rc<Pane>, pty: Rc<Tty>) {
         let mut held = None;
         let mut frame_due = std::pin::pin!(tokio::time::sleep(Duration::ZERO));
         loop {
             tokio::select! {
                 biased;
-                Ok(mut writable) = pty.writable(), if !pane.backlog.borrow().is_empty() => {
-                    if !pane.flush() {
-                        writable.clear_ready();
-                    }
+                () = pty.writable(), if !pane.backlog.borrow().is_empty() => {
+                    pane.flush();
                 }
                 () = &mut frame_due, if held.is_some() => {
                     pane.terminal.borrow_mut().release();
                     self.announce_output(seat);
                 }
-                Ok(mut readable) = pty.readable() => match self.read(seat, &pane, pty.as_fd()) {
+                Ok(mut readable) = pty.readable() => match self.read(seat, &pane, &pty) {
                     // The program has closed the terminal. The keeper will say how it ended.
                     None => return,
                     Some(..SHORT_READ) => readable.clear_ready(),
@@ -56,19 +53,19 @@ impl Engine {
         let Some(pane) = self.pane(seat) else { return };
         let Some(pty) = pane.process.borrow().as_ref().map(|process| process.pty.clone()) else { return };
         let mut total = 0;
-        while let Some(count @ 1..) = self.read(seat, &pane, pty.as_fd()).filter(|_| total < MOST_CAUGHT_UP) {
+        while let Some(count @ 1..) = self.read(seat, &pane, &pty).filter(|_| total < MOST_CAUGHT_UP) {
             total += count;
         }
     }
 
     /// How many bytes it took in, or `None` once there can be no more.
-    fn read(&self, seat: SeatId, pane: &Pane, pty: BorrowedFd) -> Option<usize> {
+    fn read(&self, seat: SeatId, pane: &Pane, pty: &Tty) -> Option<usize> {
         let mut slate = self.slate.borrow_mut();
         let buffer = slate.buffer_for(pane.pid()?);
-        let count = match rustix::io::retry_on_intr(|| rustix::io::read(pty, &mut *buffer)) {
-            Ok(count @ 1..) => count,
+        let count = match pty.read_into(buffer) {
+            Ok(count) => count,
             Err(Errno::AGAIN) => return Some(0),
-            _ => return None,
+            Err(_) => return None,
         };
         pane.terminal.borrow_mut().feed(&buffer[..count]);
         pane.journal.borrow_mut().add(&buffer[..count]);

@@ -24,10 +24,10 @@ use super::porter::Doorway;
 use super::seating::{self, Seated};
 use super::spool::Spool;
 use super::transcripts::Tails;
-use super::tty::Tty;
 use crate::agent::Agent;
 use crate::host::Bytes;
 use crate::model::{Context, ErrorKind, Result};
+use crate::tty::Tty;
 use crate::wire::{AsyncLink, Origin, Output, Request, Response};
 
 /// With no link for this long, home is taken to be gone for good.
@@ -127,7 +127,7 @@ impl Holder {
             match message {
                 Outward::Input(Bytes(bytes)) => _ = input.send(bytes),
                 Outward::Resize(ws_col, ws_row) => {
-                    _ = tcsetwinsize(&self.tty.0, Winsize { ws_col, ws_row, ws_xpixel: 0, ws_ypixel: 0 });
+                    _ = tcsetwinsize(&self.tty, Winsize { ws_col, ws_row, ws_xpixel: 0, ws_ypixel: 0 });
                 }
                 Outward::Response(id, Some(response)) => {
                     _ = self.callers.borrow().get(&id).map(|caller| caller.send(response))

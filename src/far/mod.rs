@@ -13,7 +13,6 @@ mod relay;
 mod seating;
 mod spool;
 mod transcripts;
-mod tty;
 mod visit;
 
 use std::os::unix::process::ExitStatusExt;

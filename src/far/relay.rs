@@ -13,9 +13,9 @@ use super::message::{Homeward, Outward, is_hand_in, is_report};
 use super::porter;
 use super::spool::Spool;
 use super::transcripts::Mirror;
-use super::tty::Tty;
 use crate::host::{Backoff, Bytes, Host, Loss, Posting, Purpose, Run, unpack};
 use crate::model::{Context, Error, ErrorKind, Result};
+use crate::tty::Tty;
 use crate::wire::{self, Request, Response};
 
 const MOST_WAITING: usize = 64;
@@ -105,7 +105,7 @@ impl Relay {
     async fn pass_input(&self) -> Result<()> {
         let mut resized = signal(SignalKind::window_change()).cannot("catch signals")?;
         let tell_size =
-            || tcgetwinsize(&self.tty.0).map(|size| self.spool.push(&Outward::Resize(size.ws_col, size.ws_row)));
+            || tcgetwinsize(&self.tty).map(|size| self.spool.push(&Outward::Resize(size.ws_col, size.ws_row)));
         _ = tell_size();
         loop {
             self.spool.room().await;

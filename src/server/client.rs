@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use rustix::io::Errno;
 use serde_json::json;
-use tokio::io::unix::AsyncFd;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 use super::visit;
@@ -14,6 +13,7 @@ use crate::engine::Engine;
 use crate::git::checkout_of;
 use crate::model::{Context, ErrorKind, Result, SeatId, WorkspaceId};
 use crate::term::Decoder;
+use crate::tty::Tty;
 use crate::ui::{Clients, Desk, Recorder, Screen, Sequel, Stream};
 use crate::verb::{self, Args, Caller, Command, Local, Run};
 use crate::wire::{AsyncLink, Env, Output, Request, Signalled, Told};
@@ -39,7 +39,7 @@ async fn attend(engine: Engine, clients: Rc<Clients>, link: &mut AsyncLink, requ
         Some(view) => view,
         None => open_shell(&engine, &args, &request).await?,
     };
-    let tty = Tty::new(terminal).cannot("use the terminal")?;
+    let outer = Outer::new(terminal).cannot("use the terminal")?;
     let (sequels, finished) = unbounded_channel();
     let file = args.get("file").map(|file| request.origin.cwd.join(file));
     let mut desk = Desk::new(engine, clients.clone(), request.origin, workspace, sequels);
@@ -52,7 +52,7 @@ async fn attend(engine: Engine, clients: Rc<Clients>, link: &mut AsyncLink, requ
     let (recorder, recorded) = file.map(Recorder::start).unzip();
     let mut screen = Screen::new(desk);
     screen.recorder = recorder;
-    let farewell = run(screen, tty, link, &clients, finished).await;
+    let farewell = run(screen, outer, link, &clients, finished).await;
     match recorded {
         Some(recorded) => recorded.await.cannot("record")?,
         None => Ok(farewell),
@@ -68,7 +68,7 @@ async fn host(
     env: &Env,
 ) -> Result<String> {
     let guest = visit::admit(&engine, &clients, args)?;
-    let tty = Tty { largest: visit::LARGEST_SCREEN, ..Tty::new(terminal).cannot("use the terminal")? };
+    let outer = Outer { largest: visit::LARGEST_SCREEN, ..Outer::new(terminal).cannot("use the terminal")? };
     let (sequels, finished) = unbounded_channel();
     let origin = visit::origin(&engine, &guest, env);
     let mut desk = Desk::new(engine.clone(), clients.clone(), origin, guest.workspace, sequels);
@@ -77,7 +77,7 @@ async fn host(
     tokio::select! {
         biased;
         farewell = visit::dismissal(&engine, &guest) => Ok(farewell),
-        farewell = run(Screen::new(desk), tty, link, &clients, finished) => Ok(farewell),
+        farewell = run(Screen::new(desk), outer, link, &clients, finished) => Ok(farewell),
     }
 }
 
@@ -116,7 +116,7 @@ async fn open_shell(engine: &Engine, args: &Args, request: &Request) -> Result<(
 /// Returns why it ended.
 async fn run(
     mut screen: Screen,
-    mut tty: Tty,
+    mut outer: Outer,
     link: &mut AsyncLink,
     clients: &Clients,
     mut finished: UnboundedReceiver<Sequel>,
@@ -125,15 +125,15 @@ async fn run(
     let mut timer = std::pin::pin!(tokio::time::sleep(Duration::ZERO));
     let mut input = [0; READ_SIZE];
     let (mut told, mut switches) = (None, screen.desk.stream.switches().clone());
-    screen.resize(tty.size());
+    screen.resize(outer.size());
     screen.ask_colors();
     loop {
         if *screen.desk.stream.switches() != switches {
             switches = screen.desk.stream.switches().clone();
             _ = link.send(&Told::Flags(screen.desk.stream.flags()), None).await;
         }
-        let due = if tty.unsent.is_empty() { screen.frame(&mut tty.unsent) } else { None };
-        tty.flush();
+        let due = if outer.unsent.is_empty() { screen.frame(&mut outer.unsent) } else { None };
+        outer.flush();
         if let Some(farewell) = screen.desk.farewell.take() {
             return farewell;
         }
@@ -143,10 +143,9 @@ async fn run(
         due.filter(|due| *due != timer.deadline()).into_iter().for_each(|due| timer.as_mut().reset(due));
         tokio::select! {
             biased;
-            Ok(mut ready) = tty.fd.readable() => match rustix::io::read(&tty.fd, &mut input) {
+            Ok(mut ready) = outer.tty.readable() => match outer.tty.read_into(&mut input) {
                 Err(Errno::AGAIN) => ready.clear_ready(),
-                Err(Errno::INTR) => {}
-                Ok(0) | Err(_) => return "the terminal has closed".into(),
+                Err(_) => return "the terminal has closed".into(),
                 Ok(count) => {
                     decoder.feed(&input[..count]).into_iter().for_each(|input| screen.take(input));
                     if count < READ_SIZE / 4 {
@@ -158,58 +157,49 @@ async fn run(
                 }
             },
             news = watcher.next() => screen.hear(news),
-            Ok(mut ready) = tty.fd.writable(), if !tty.unsent.is_empty() => {
-                ready.clear_ready();
-                tty.flush();
-            }
+            () = tokio::task::yield_now(), if screen.echo_is_near() => std::thread::yield_now(),
+            () = outer.tty.writable(), if !outer.unsent.is_empty() => outer.flush(),
             () = &mut timer, if due.is_some() => {}
             Some(sequel) = finished.recv() => screen.resume(sequel),
             Ok(()) = others.changed() => screen.hear_others(),
             signalled = link.receive() => match signalled {
-                Ok(Signalled::Resized) => screen.resize(tty.size()),
+                Ok(Signalled::Resized) => screen.resize(outer.size()),
                 Ok(Signalled::Leave) => return "detached".into(),
-                Err(_) => return tty.abandon(),
+                Err(_) => return outer.abandon(),
             },
         }
     }
 }
 
-struct Tty {
-    fd: AsyncFd<OwnedFd>,
+/// The client's own terminal.
+struct Outer {
+    tty: Tty,
     /// The rest of the last frame. No other is drawn until it has gone.
     unsent: Vec<u8>,
     largest: (u16, u16),
 }
 
-impl Tty {
-    fn new(fd: OwnedFd) -> std::io::Result<Tty> {
-        rustix::io::ioctl_fionbio(&fd, true)?;
-        // SAFETY: an `OwnedFd` stays open, and the same, for as long as the `AsyncFd` owns it.
-        Ok(Tty { fd: unsafe { AsyncFd::register(fd) }?, unsent: Vec::new(), largest: (u16::MAX, u16::MAX) })
+impl Outer {
+    fn new(fd: OwnedFd) -> std::io::Result<Outer> {
+        Ok(Outer { tty: Tty::new(fd)?, unsent: Vec::new(), largest: (u16::MAX, u16::MAX) })
     }
 
     fn size(&self) -> (u16, u16) {
-        let size = rustix::termios::tcgetwinsize(&self.fd).ok().filter(|size| size.ws_col > 0 && size.ws_row > 0);
+        let size = rustix::termios::tcgetwinsize(&self.tty).ok().filter(|size| size.ws_col > 0 && size.ws_row > 0);
         size.map_or(USUAL_SIZE, |size| (size.ws_col.min(self.largest.0), size.ws_row.min(self.largest.1)))
     }
 
     fn flush(&mut self) {
-        while !self.unsent.is_empty() {
-            match rustix::io::write(&self.fd, &self.unsent) {
-                Ok(count) => drop(self.unsent.drain(..count)),
-                Err(Errno::INTR) => {}
-                Err(Errno::AGAIN) => return,
-                // Reading will tell that the terminal has gone.
-                Err(_) => self.unsent.clear(),
-            }
-        }
+        // After an error, reading will tell that the terminal has gone.
+        let written = self.tty.write_now(&self.unsent).unwrap_or(self.unsent.len());
+        self.unsent.drain(..written);
     }
 
     /// The client was killed, and cannot restore its terminal itself.
     fn abandon(&mut self) -> String {
         self.unsent = crate::client::LEAVE.into();
         self.flush();
-        _ = rustix::io::ioctl_fionbio(&self.fd, false);
+        _ = rustix::io::ioctl_fionbio(&self.tty, false);
         "the client has gone".into()
     }
 }

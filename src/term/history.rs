@@ -11,6 +11,8 @@ use super::packed::Row;
 const BLOCK_BYTES: usize = 32 << 10;
 /// A longer line is broken, so that no line costs much to show.
 const LINE_BYTES: usize = 256 << 10;
+/// A larger history is compressed as it comes even in a flood, so that settling it delays no key.
+const MOST_LOOSE_BYTES: usize = 2 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct HistoryLimit {
@@ -30,12 +32,22 @@ impl Default for HistoryLimit {
 struct Block {
     first: u64,
     bytes: usize,
-    compressed: Box<[u8]>,
+    content: Box<[u8]>,
+    is_compressed: bool,
 }
 
 impl Block {
+    fn compress(&mut self) {
+        if !std::mem::replace(&mut self.is_compressed, true) {
+            self.content = lz4_flex::block::compress(&self.content).as_slice().into();
+        }
+    }
+
     fn text(&self) -> Vec<u8> {
-        lz4_flex::block::decompress(&self.compressed, self.bytes).expect("a block is as it was compressed")
+        match self.is_compressed {
+            true => lz4_flex::block::decompress(&self.content, self.bytes).expect("a block is as it was compressed"),
+            false => self.content.to_vec(),
+        }
     }
 }
 
@@ -73,6 +85,8 @@ pub struct History {
     open: Vec<u8>,
     first: u64,
     end: u64,
+    /// What `end` was at the last save.
+    saved: u64,
     page: RefCell<Page>,
 }
 
@@ -91,6 +105,7 @@ impl History {
             open: Vec::new(),
             first,
             end: first,
+            saved: first,
             page: RefCell::default(),
         }
     }
@@ -138,12 +153,21 @@ impl History {
             self.recent.extend_from_slice(lines);
         } else {
             let text = [&std::mem::take(&mut self.recent), &self.take_open(), lines].concat();
-            let compressed = lz4_flex::block::compress(&text).as_slice().into();
-            self.blocks.push_back(Block { first: self.first_recent, bytes: text.len(), compressed });
-            self.block_bytes += text.len();
+            let mut block =
+                Block { first: self.first_recent, bytes: text.len(), content: text.into(), is_compressed: false };
+            if !self.is_flooded() {
+                block.compress();
+            }
+            self.block_bytes += block.bytes;
+            self.blocks.push_back(block);
             self.first_recent = self.end;
         }
         self.forget_excess();
+    }
+
+    /// Lines come so fast that they are forgotten before the next save, and compressing them would be in vain.
+    fn is_flooded(&self) -> bool {
+        self.first > self.saved && self.block_bytes < MOST_LOOSE_BYTES
     }
 
     fn forget_excess(&mut self) {
@@ -197,15 +221,17 @@ impl History {
         reader(page.line(number).unwrap_or_default())
     }
 
-    /// Appends the history in parts, with its blocks as they are, so that saving compresses next to nothing.
-    pub fn save(&self, mut part: impl FnMut(&[u8])) {
+    /// Appends the history in parts, with its blocks as they are kept. Only what a flood has left needs compressing.
+    pub fn save(&mut self, mut part: impl FnMut(&[u8])) {
+        self.saved = self.end;
         part(&self.first.to_le_bytes());
         part(&self.blocks.front().map_or(self.first_recent, |block| block.first).to_le_bytes());
         part(&self.open);
         part(&self.recent);
-        for block in &self.blocks {
+        for block in &mut self.blocks {
+            block.compress();
             part(&(block.bytes as u64).to_le_bytes());
-            part(&block.compressed);
+            part(&block.content);
         }
     }
 
@@ -217,14 +243,19 @@ impl History {
         while let Some(bytes) = parts.next() {
             let (bytes, compressed) = (number(bytes)? as usize, parts.next()?);
             let text = lz4_flex::block::decompress(compressed, bytes).ok()?;
-            history.blocks.push_back(Block { first: history.end, bytes, compressed: compressed.into() });
+            history.blocks.push_back(Block {
+                first: history.end,
+                bytes,
+                content: compressed.into(),
+                is_compressed: true,
+            });
             history.block_bytes += bytes;
             history.end += memchr::memchr_iter(b'\n', &text).count() as u64;
         }
         (history.first, history.first_recent) = (first, history.end);
         history.push_lines(recent);
         history.forget_excess();
-        history.open = open.to_vec();
+        (history.open, history.saved) = (open.to_vec(), history.end);
         Some(history)
     }
 }

@@ -8,8 +8,13 @@ use crate::model::SeatId;
 
 /// A program may answer one key in several writes. This many are drawn without a wait.
 const ECHO_FRAMES: u8 = 3;
+/// A shell or an editor echoes within this time, of which falling asleep and waking would take the most.
+const QUICK_ECHO: Duration = Duration::from_micros(300);
 /// For this long after a key, the pane that took it has the person's attention.
 const ATTENTION: Duration = Duration::from_secs(2);
+/// Output of this many reads without a lull is a burst. Nobody can read along, but its end is awaited.
+const BURST_READS: u32 = 16;
+const LULL: Duration = Duration::from_millis(2);
 
 /// From the quickest to the slowest. Each has its own beat, so that a quick one does not hurry a slow one.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -41,6 +46,8 @@ pub struct Pace {
     /// Where the last key went, and when.
     typed: Option<(SeatId, Instant)>,
     echoes: u8,
+    /// How often that pane has printed since its last lull, and when it last did.
+    run: Option<(u32, Instant)>,
     /// When each beat may next fall.
     next: [Option<Instant>; Beat::ALL.len()],
 }
@@ -53,7 +60,12 @@ pub enum Due {
 
 impl Pace {
     pub fn printed(&mut self, seat: SeatId, beat: Beat) {
-        let is_attended = self.typed.is_some_and(|(typed, at)| typed == seat && at.elapsed() < ATTENTION);
+        let now = Instant::now();
+        let is_attended = self.typed.is_some_and(|(typed, at)| typed == seat && now - at < ATTENTION);
+        if is_attended {
+            let reads = self.run.filter(|(_, last)| now - *last < LULL).map_or(0, |(reads, _)| reads);
+            self.run = Some((reads + 1, now));
+        }
         match self.printed.iter_mut().find(|(other, _)| *other == seat) {
             Some((_, pending)) if is_attended => *pending = Beat::Attended,
             Some(_) => {}
@@ -73,6 +85,10 @@ impl Pace {
         (self.typed, self.echoes) = (seat.map(|seat| (seat, Instant::now())), ECHO_FRAMES);
     }
 
+    pub fn echo_is_near(&self) -> bool {
+        self.echoes == ECHO_FRAMES && self.typed.is_some_and(|(_, at)| at.elapsed() < QUICK_ECHO)
+    }
+
     pub fn drew_everything(&mut self) {
         (self.outdated, self.urgent) = (false, false);
         self.printed.clear();
@@ -82,13 +98,21 @@ impl Pace {
         self.outdated && beat == Beat::Usual || self.printed.iter().any(|(_, awaited)| *awaited == beat)
     }
 
+    fn falls_at(&self, beat: Beat) -> Option<Instant> {
+        let next = self.next[beat as usize]?;
+        Some(match self.run.filter(|(reads, _)| beat == Beat::Attended && *reads >= BURST_READS) {
+            Some((_, last)) => (last + LULL).min(next + Beat::Usual.period()),
+            None => next,
+        })
+    }
+
     pub fn take_due(&mut self, now: Instant) -> Option<Due> {
         let is_echo = self.echoes > 0 && self.is_awaited(Beat::Attended);
         self.echoes -= u8::from(is_echo);
         // An echo goes alone, so that nothing else is drawn before it.
         let falls = Beat::ALL.map(|beat| match is_echo {
             true => beat == Beat::Attended,
-            false => self.is_awaited(beat) && self.next[beat as usize].is_none_or(|next| next <= now),
+            false => self.is_awaited(beat) && self.falls_at(beat).is_none_or(|next| next <= now),
         });
         for beat in Beat::ALL.into_iter().filter(|beat| falls[*beat as usize]) {
             self.next[beat as usize] = Some(now + beat.period());
@@ -103,10 +127,6 @@ impl Pace {
 
     /// When more will be due, if anything is pending.
     pub fn next(&self, now: Instant) -> Option<Instant> {
-        Beat::ALL
-            .into_iter()
-            .filter(|beat| self.is_awaited(*beat))
-            .map(|beat| self.next[beat as usize].unwrap_or(now))
-            .min()
+        Beat::ALL.into_iter().filter(|beat| self.is_awaited(*beat)).map(|beat| self.falls_at(beat).unwrap_or(now)).min()
     }
 }

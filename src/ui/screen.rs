@@ -115,6 +115,11 @@ impl Screen {
         }
     }
 
+    /// A key has only just gone to its pane, so the server had better stay awake.
+    pub fn echo_is_near(&self) -> bool {
+        self.pace.echo_is_near()
+    }
+
     /// Another client has come, gone or moved. However fast they do, it is drawn at the usual beat.
     pub fn hear_others(&mut self) {
         self.desk.revision += 1;
