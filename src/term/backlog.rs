@@ -75,7 +75,7 @@ pub fn pack(line: &[u8], pen: &mut Pen, cols: u16, out: &mut Vec<u8>) -> Option<
             }
             Piece::Control(b'\t') => {
                 let stop = Some((col? + 1).next_multiple_of(TAB_WIDTH)).filter(|&stop| stop < usize::from(cols))?;
-                packer.in_pen(Pen::default()).extend(std::iter::repeat_n(' ', stop - col.replace(stop)?));
+                packer.push_blanks(stop - col.replace(stop)?);
             }
             // The rest of the row is blank already, so only a colour would show.
             Piece::Sequence(_, b'K') if pen.bg != Color::Default => return None,

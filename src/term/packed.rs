@@ -58,6 +58,21 @@ impl Packer {
         packed.extend(glyph.ends_with(JOINER).then_some(SEPARATOR));
     }
 
+    /// Appends text in which each character is such a glyph.
+    pub fn push_glyphs(&mut self, text: &str, pen: Pen) {
+        // Only an emoji of four bytes can join what is before it.
+        match memchr::memchr(0xf0, text.as_bytes()) {
+            None => self.in_pen(pen).push_str(text),
+            Some(_) => text.matches(|_| true).for_each(|glyph| self.push_glyph(glyph, pen)),
+        }
+    }
+
+    pub fn push_blanks(&mut self, count: usize) {
+        if count > 0 {
+            self.in_pen(Pen::default()).extend(std::iter::repeat_n(' ', count));
+        }
+    }
+
     pub fn finish(mut self, wrapped: bool) -> Row {
         self.in_pen(Pen::default());
         Row { packed: self.packed, wrapped }

@@ -1,55 +1,44 @@
-//! The cells of one screen, held by vt100, which is only ever told what it does right: it never wraps or scrolls unasked.
+//! The rows of one screen. Each is some [`Cells`] and then a [`Tail`], which becomes cells when the row is edited.
 
-use std::borrow::Cow;
-use std::num::NonZeroU16;
 use std::ops::Range;
 
-use super::marks;
+use super::cells::{Cell, Cells};
+use super::tail::Tail;
 use crate::term::Size;
-use crate::term::glyph::MARKS;
 use crate::term::line::Line;
 use crate::term::packed::{Packer, Row};
-use crate::term::params::push_number;
 use crate::term::pen::{Color, Pen};
 
-#[derive(Clone, Copy, Default)]
+/// Room for the sequences that set a row's pens.
+const USUAL_STYLE_BYTES: usize = 64;
+
+#[derive(Clone, Default)]
 struct RowState {
     /// If the line goes on in the next row, how many cells it has in this one. A wide glyph can leave one over.
     wraps_at: Option<u16>,
-    /// No cell from this column on has been written.
-    used: u16,
+    /// Its cells are blank from this column on.
+    celled: u16,
+    tail: Tail,
     /// The row is as it was in the last picture.
     pictured: bool,
 }
 
-pub struct Cell<'a> {
-    pub glyph: Cow<'a, str>,
-    pub col: u16,
-    pub width: u16,
-    pub pen: Pen,
+impl RowState {
+    /// No column from this one on has been written.
+    fn used(&self) -> u16 {
+        self.tail.end().unwrap_or(self.celled)
+    }
 }
 
 pub struct Grid {
     pub size: Size,
-    /// Made at the first write, since it takes 32 bytes a cell.
-    parser: Option<vt100::Parser>,
+    cells: Option<Cells>,
     rows: Vec<RowState>,
-    /// What vt100 was last told, and what it is about to be.
-    pen: Pen,
-    region: Range<u16>,
-    commands: String,
 }
 
 impl Grid {
     pub fn new(size: Size) -> Self {
-        Self {
-            size,
-            parser: None,
-            rows: vec![RowState::default(); size.rows.into()],
-            pen: Pen::default(),
-            region: 0..size.rows,
-            commands: String::new(),
-        }
+        Self { size, cells: None, rows: vec![RowState::default(); size.rows.into()] }
     }
 
     /// A grid with as much of these rows as fits.
@@ -58,7 +47,9 @@ impl Grid {
         for (row, packed) in (0..size.rows).zip(rows) {
             let line = Line::unpack(packed.packed.as_bytes());
             for glyph in line.glyphs.iter().take_while(|glyph| glyph.end() <= usize::from(size.cols)) {
-                grid.write_glyph(row, glyph.col as u16, line.text_of(glyph), glyph.width, glyph.pen);
+                let text = line.text_of(glyph);
+                let write = if text.chars().nth(1).is_none() { Self::write } else { Self::write_glyph };
+                write(&mut grid, row, glyph.col as u16, text, glyph.width, glyph.pen);
             }
             grid.set_wrap(row, packed.wrapped.then_some(line.width().min(size.cols.into()) as u16));
         }
@@ -67,55 +58,53 @@ impl Grid {
 
     /// Writes text that fits in the row, and in which each character is a glyph.
     pub fn write(&mut self, row: u16, col: u16, text: &str, width: u16, pen: Pen) {
-        self.aim(row, col, col + width, pen);
-        if pen.link == 0 && marks::unknown_attributes(pen) == 0 && (text.is_ascii() || !text.contains('\u{fffd}')) {
-            self.commands.push_str(text);
-        } else {
-            text.matches(|_| true).for_each(|glyph| marks::encode(glyph, pen, &mut self.commands));
+        let state = &mut self.rows[usize::from(row)];
+        if col < state.used() {
+            return self.edit(row, col + width).write(row, col, text, pen);
         }
-        self.send();
+        state.pictured = false;
+        state.tail.push(col..col + width, text, pen);
     }
 
     pub fn write_glyph(&mut self, row: u16, col: u16, glyph: &str, width: u16, pen: Pen) {
-        self.aim(row, col, col + width, pen);
-        marks::encode(glyph, pen, &mut self.commands);
-        self.send();
+        self.edit(row, col + width).write_glyph(row, col, glyph, pen);
     }
 
     pub fn erase(&mut self, row: u16, cols: Range<u16>, pen: Pen) {
-        let (used, colored) = (self.rows[usize::from(row)].used, pen.bg != Color::Default);
-        let end = cols.end.min(if colored { self.size.cols } else { used });
+        let (state, colored) = (&mut self.rows[usize::from(row)], pen.bg != Color::Default);
+        if state.tail.end().is_some_and(|end| cols.start < end && end <= cols.end) {
+            state.tail.cut(cols.start);
+            state.pictured = false;
+        }
+        let end = cols.end.min(if colored { self.size.cols } else { state.used() });
         if cols.start < end {
-            self.aim(row, cols.start, end, pen.eraser());
-            self.command(&[end - cols.start], 'X');
-            self.send();
+            self.edit(row, end).erase(row, cols.start..end, pen);
         }
         if cols.end >= self.size.cols && cols.start < self.size.cols {
             self.set_wrap(row, None);
             if !colored {
-                self.rows[usize::from(row)].used = used.min(cols.start);
+                let state = &mut self.rows[usize::from(row)];
+                state.celled = state.celled.min(cols.start);
             }
         }
     }
 
     pub fn insert(&mut self, row: u16, col: u16, count: u16, pen: Pen) {
         let count = count.min(self.size.cols - col);
-        self.edit_row(row, col, count, '@');
+        self.shift(row, col, count.into());
         self.fill(row, col..col + count, pen);
     }
 
     pub fn delete(&mut self, row: u16, col: u16, count: u16, pen: Pen) {
         let count = count.min(self.size.cols - col);
-        self.edit_row(row, col, count, 'P');
+        self.shift(row, col, -i32::from(count));
         self.fill(row, self.size.cols - count..self.size.cols, pen);
     }
 
-    fn edit_row(&mut self, row: u16, col: u16, count: u16, letter: char) {
-        self.aim(row, col, self.size.cols, self.pen);
+    fn shift(&mut self, row: u16, col: u16, count: i32) {
         // The cell that a wide glyph left over is no longer the last.
         self.set_wrap(row, self.rows[usize::from(row)].wraps_at.and(Some(self.size.cols)));
-        self.command(&[count], letter);
-        self.send();
+        self.edit(row, self.size.cols).shift(row, col, count);
     }
 
     /// Moves `rows` up by `count`, or down if it is negative.
@@ -124,14 +113,10 @@ impl Grid {
         if usize::from(distance) == rows.len() {
             return rows.for_each(|row| self.erase(row, 0..self.size.cols, pen));
         }
-        if self.region != rows {
-            self.command(&[rows.start + 1, rows.end], 'r');
-            self.region = rows.clone();
-        }
-        self.command(&[distance], if count > 0 { 'S' } else { 'T' });
-        self.send();
-
         let states = &mut self.rows[rows.start.into()..rows.end.into()];
+        if let Some(cells) = self.cells.as_mut().filter(|_| states.iter().any(|state| state.celled > 0)) {
+            cells.scroll(rows.clone(), distance, count > 0);
+        }
         states.iter_mut().for_each(|state| state.pictured = false);
         let fresh = if count > 0 {
             states.rotate_left(distance.into());
@@ -142,7 +127,9 @@ impl Grid {
             rows.start..rows.start + distance
         };
         for row in fresh {
-            self.rows[usize::from(row)] = RowState::default();
+            let state = &mut self.rows[usize::from(row)];
+            (state.wraps_at, state.celled) = (None, 0);
+            state.tail.cut(0);
             self.fill(row, 0..self.size.cols, pen);
         }
     }
@@ -160,73 +147,37 @@ impl Grid {
         state.wraps_at = col;
     }
 
-    /// Makes ready to change the cells from `col` to `end`.
-    fn aim(&mut self, row: u16, col: u16, end: u16, pen: Pen) {
+    /// Turns the row's tail into cells, for a change that stops short of column `end`.
+    pub(super) fn edit(&mut self, row: u16, end: u16) -> &mut Cells {
+        let cells = self.cells.get_or_insert_with(|| Cells::new(self.size));
         let state = &mut self.rows[usize::from(row)];
-        (state.used, state.pictured) = (state.used.max(end), false);
-        if self.parser.as_ref().is_none_or(|parser| parser.screen().cursor_position() != (row, col)) {
-            self.command(&[row + 1, col + 1], 'H');
-        }
-        if pen != self.pen {
-            Pen { attributes: pen.attributes & !marks::unknown_attributes(pen), ..pen }.write(&mut self.commands);
-            self.pen = pen;
-        }
+        (state.celled, state.pictured) = (state.used().max(end), false);
+        state.tail.runs().for_each(|(cols, text, pen)| cells.write(row, cols.start, text, pen));
+        state.tail.cut(0);
+        cells
     }
 
-    fn command(&mut self, numbers: &[u16], letter: char) {
-        self.commands.push('\x1b');
-        for (index, &number) in numbers.iter().enumerate() {
-            self.commands.push(if index == 0 { '[' } else { ';' });
-            push_number(&mut self.commands, number.into());
-        }
-        self.commands.push(letter);
-    }
-
-    fn send(&mut self) {
-        let [rows, cols] = [self.size.rows, self.size.cols].map(|n| NonZeroU16::new(n).unwrap_or(NonZeroU16::MIN));
-        self.parser.get_or_insert_with(|| vt100::Parser::new(rows, cols, 0)).process(self.commands.as_bytes());
-        self.commands.clear();
-    }
-
-    /// The glyph that covers a column. An empty cell's is empty.
-    pub fn cell(&self, row: u16, col: u16) -> Option<Cell<'_>> {
-        let empty = |pen| Some(Cell { glyph: Cow::Borrowed(""), col, width: 1, pen });
-        let Some(parser) = &self.parser else { return empty(Pen::default()) };
-        let cell = parser.screen().cell(row, col)?;
-        if cell.is_wide_continuation() {
-            return self.cell(row, col.checked_sub(1)?);
-        }
-        let color = |color| match color {
-            vt100::Color::Default => Color::Default,
-            vt100::Color::Idx(index) => Color::Indexed(index),
-            vt100::Color::Rgb(red, green, blue) => Color::Rgb(red, green, blue),
-        };
-        let mut pen = Pen { bg: color(cell.bgcolor()), ..Pen::default() };
-        if !cell.has_contents() {
-            return empty(pen);
-        }
-        pen.fg = color(cell.fgcolor());
-        pen.attributes = (u8::from(cell.bold()) * Pen::BOLD)
-            | (u8::from(cell.dim()) * Pen::DIM)
-            | (u8::from(cell.italic()) * Pen::ITALIC)
-            | (u8::from(cell.underline()) * Pen::UNDERLINE)
-            | (u8::from(cell.inverse()) * Pen::INVERSE);
-        let text = cell.contents();
-        let marked = text.len() > 4 && text.contains(|c| MARKS.contains(&c));
-        let glyph = if marked { Cow::Owned(marks::decode(text, &mut pen)) } else { Cow::Borrowed(text) };
-        Some(Cell { glyph, col, width: 1 + u16::from(cell.is_wide()), pen })
+    pub fn cell(&mut self, row: u16, col: u16) -> Option<Cell<'_>> {
+        self.edit(row, 0).get(row, col)
     }
 
     pub fn row(&self, row: u16) -> Row {
-        let RowState { wraps_at, used, .. } = self.rows[usize::from(row)];
-        let is_empty = |col| self.cell(row, col).is_none_or(|cell| cell.glyph.is_empty() && cell.pen == Pen::default());
-        let used = (0..used).rfind(|&col| !is_empty(col)).map_or(0, |col| col + 1).max(wraps_at.unwrap_or(0));
-        let mut packer = Packer::with_capacity(used.into());
-        let mut col = 0;
-        while let Some(cell) = self.cell(row, col).filter(|_| col < used) {
+        let RowState { wraps_at, celled, tail, .. } = &self.rows[usize::from(row)];
+        let cell = |col| self.cells.as_ref()?.get(row, col);
+        let is_written =
+            |&col: &u16| cell(col).is_some_and(|cell| !cell.glyph.is_empty() || cell.pen != Pen::default());
+        let celled = (0..*celled).rfind(is_written).map_or(0, |col| col + 1);
+        let (mut packer, mut col) = (Packer::with_capacity(usize::from(celled) + tail.bytes() + USUAL_STYLE_BYTES), 0);
+        while let Some(cell) = (col < celled).then(|| cell(col)).flatten() {
             packer.push_glyph(if cell.glyph.is_empty() { " " } else { &cell.glyph }, cell.pen);
             col += cell.width;
         }
+        for (cols, text, pen) in tail.runs() {
+            packer.push_blanks(cols.start.saturating_sub(col).into());
+            packer.push_glyphs(text, pen);
+            col = cols.end;
+        }
+        packer.push_blanks(wraps_at.unwrap_or(0).saturating_sub(col).into());
         packer.finish(wraps_at.is_some())
     }
 

@@ -1,9 +1,11 @@
 //! The primary and the alternate screen, the cursor that writes on them, and the history that rows scroll into.
 
+mod cells;
 mod grid;
 mod marks;
 mod print;
 mod reflow;
+mod tail;
 
 use std::ops::Range;
 
@@ -269,6 +271,12 @@ impl Screen {
         if row > 0 {
             self.scroll_out(0..self.size().rows, row, Pen::default());
         }
+    }
+
+    /// Does without the shortcut of tails, to show that they change nothing.
+    #[cfg(test)]
+    pub fn make_cells(&mut self) {
+        (0..self.size().rows).for_each(|row| _ = self.grid.edit(row, 0));
     }
 
     /// Blanks the screen, and gives back the memory of its cells.

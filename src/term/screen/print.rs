@@ -85,6 +85,10 @@ impl Screen {
 
 /// The length and width of the start of `text` that fits in `room` columns, and in which no character can join another.
 fn fitting(text: &str, room: u16) -> (usize, u16) {
+    let ascii = text.len().min(room.into());
+    if text.as_bytes()[..ascii].is_ascii() {
+        return (ascii, ascii as u16);
+    }
     let mut used = 0;
     for (index, c) in text.char_indices() {
         match glyph::width(c) {

@@ -3,7 +3,7 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use super::{check, drawn, terminal};
+use super::{check, drawn, numbered_lines, terminal};
 use crate::term::{Decoder, Direction, HistoryLimit, Input, Size, Terminal};
 
 const TEXT: &str = "[a-z ]{1,12}|[中é😀]|e\u{301}|❤\u{fe0f}|👩\u{200d}🔬|\x1b\\[([0179]|3[1-3]|44|38;2;1;2;3)?m";
@@ -58,6 +58,34 @@ fn a_flood_that_overflows_the_backlog_ends_up_like_one_that_crosses_the_grid() {
     output.as_bytes().chunks(4095).for_each(|read| lazy.feed(read));
     watched.emulator.get_mut().play(output.as_bytes());
     same(&lazy, &watched).unwrap();
+}
+
+#[test]
+fn a_flood_that_outruns_the_history_leaves_what_a_trickle_leaves() {
+    let limit = HistoryLimit { lines: 9000, ..HistoryLimit::default() };
+    let [mut flooded, mut saved] = [(); 2].map(|()| Terminal::new(Size { cols: 20, rows: 900 }, limit));
+    for read in numbered_lines(0..40_000).as_bytes().chunks(30_000) {
+        flooded.feed(read);
+        saved.feed(read);
+        saved.snapshot();
+    }
+    same(&flooded, &saved).unwrap();
+    same(&Terminal::restore(&flooded.snapshot(), limit).unwrap(), &saved).unwrap();
+}
+
+#[test]
+fn text_that_never_becomes_cells_ends_up_like_text_that_does() {
+    let piece = prop_oneof![4 => TEXT, 3 => SEQUENCE, 1 => "[\t🏽\u{fffd}]|\x1b\\[(2|5|8|1;2)m|\x1b\\[[0-2]?K"];
+    check((size(), vec(piece, 0..80)), |(size, pieces)| {
+        let [mut lazy, mut celled] = [(); 2].map(|()| terminal(size.cols, size.rows, ""));
+        for piece in pieces {
+            lazy.feed(piece.as_bytes());
+            celled.feed(piece.as_bytes());
+            celled.emulator.get_mut().screen.make_cells();
+            prop_assert_eq!(&lazy.look().picture.rows, &celled.look().picture.rows);
+        }
+        same(&lazy, &celled)
+    });
 }
 
 #[test]
