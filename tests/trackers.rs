@@ -1,6 +1,6 @@
 //! One suite for every tracker, and one more for those that are services.
 
-use seatmux::model::Service;
+use crate::support::trackers::Service;
 use serde_json::{Value, json};
 
 use crate::support::eventually;
@@ -282,12 +282,15 @@ fn a_repos_own_file_cannot_name_an_address() {
     for rules in [
         "tracker = 'github:example.invalid/acme/shop'",
         "tracker = 'notion:../../elsewhere'",
+        "tracker = 'jira:SHOP'",
         "tracker = { url = 'http://example.invalid' }",
         "[trackers.linear]\nurl = 'http://example.invalid'",
     ] {
         crew.write(".seatmux/project.toml", rules);
         assert!(crew.refused(&["trust", "--yes"]).contains("project.toml:1"), "{rules}");
     }
+    crew.configure("[trackers.Linear]\n[trackers.noton]");
+    assert!(crew.refused(&["tracker", "sync"]).contains("config.toml:2: `noton` is not known here"));
 }
 
 #[test]

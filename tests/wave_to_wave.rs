@@ -1,5 +1,6 @@
 //! From a written plan to its last merged wave, and past a wrong check, with no verb but the inbox's.
 
+use crate::support::ntfy::Ntfy;
 use crate::support::plans::{COSIGN, task, wave};
 use crate::support::tty::Tty;
 use crate::support::{Crew, eventually};
@@ -105,4 +106,18 @@ fn a_dialog_that_has_no_answer_in_the_inbox_shows_its_screen_there() {
     let tty = crew.screen(120, 40);
     tty.press("\0i");
     tty.wait_for("May I change your default?");
+}
+
+#[test]
+#[ignore = "needs ntfy"]
+fn the_next_wave_starts_from_the_phone() {
+    let mut crew = Crew::new();
+    let phone = Ntfy::start(&mut crew);
+    crew.write(".seatmux/project.toml", "checks = ['true']\nmerge = 'auto'");
+    crew.write("plan.md", &two_waves());
+    crew.ok(&["trust", "--yes"]);
+    crew.ok(&["wave", "start"]);
+    phone.tap(&phone.wait_for(1, "wave 1 is merged"), "finish, and start the next wave");
+    phone.wait_for(1, "wave 2 is merged");
+    assert_eq!(crew.file("b.txt"), "a\n");
 }

@@ -11,7 +11,6 @@ pub mod project;
 mod shelf;
 pub mod theme;
 mod token;
-pub mod trackers;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -37,7 +36,7 @@ pub struct Config {
     pub advisor: Wish,
     pub mask: mask::MaskConfig,
     pub notify: notify::NotifyConfig,
-    pub trackers: trackers::Trackers,
+    pub trackers: crate::tracker::Trackers,
     history_lines: Option<usize>,
     history_bytes: Option<usize>,
     pub agents: BTreeMap<String, Override>,

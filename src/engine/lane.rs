@@ -1,10 +1,10 @@
 //! A lane's work in git and in the project's commands. Each job first looks whether it has already happened.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+
 use std::time::Duration;
 
-use regex::Regex;
+use regex::regex;
 use tokio::sync::OwnedMutexGuard;
 
 use super::far_lane::FarLane;
@@ -18,12 +18,14 @@ use crate::wire::{self, Env};
 const LONGEST_PATCH: usize = 32 << 10;
 
 /// Tests, scripts, CI files, and the files that say how a project is built and tested.
-static DELICATE: LazyLock<Regex> = LazyLock::new(|| {
-    let folders = r"(^|/)(tests?|__tests__|specs?|scripts?|\.github|\.ci|\.circleci|\.husky)/";
-    let names = r"(^|[/._-])(tests?|spec|conftest)[._-][^/]*$|Tests?\.\w+$|\.(sh|snap)$";
-    let builds = r"(^|/)(Makefile|justfile|package\.json|Cargo\.toml|pyproject\.toml|\.gitlab-ci\.yml|greptile\.json|project\.toml)$";
-    Regex::new(&[folders, names, builds].join("|")).expect("the pattern is written here")
-});
+fn is_delicate(file: &str) -> bool {
+    let folders = regex!(r"(^|/)(tests?|__tests__|specs?|scripts?|\.github|\.ci|\.circleci|\.husky)/");
+    let names = regex!(r"(^|[/._-])(tests?|spec|conftest)[._-][^/]*$|Tests?\.\w+$|\.(sh|snap)$");
+    let builds = regex!(
+        r"(^|/)(Makefile|justfile|package\.json|Cargo\.toml|pyproject\.toml|\.gitlab-ci\.yml|greptile\.json|project\.toml)$"
+    );
+    [folders, names, builds].iter().any(|pattern| pattern.is_match(file)) && !file.starts_with(".seatmux/specs/")
+}
 
 /// One job at a time has a lane's folders.
 pub(super) struct Job {
@@ -131,11 +133,6 @@ impl Engine {
         };
         git.patch(&from, &to).await.map(|patch| (to, patch))
     }
-
-    /// Removes an ended lane's folders and branch. If that would lose work it keeps them, and says why.
-    pub async fn prune_lane(&self, id: TaskId) -> Result<Option<String>> {
-        self.job(id).await.prune().await
-    }
 }
 
 impl Job {
@@ -191,9 +188,7 @@ impl Job {
         };
         let is_named_by_a_check = |file: &String| self.charter.rules.checks.iter().any(|check| check.contains(file));
         let mut delicate = self.git.changed_files(&from, commit).await?;
-        delicate.retain(|file| {
-            DELICATE.is_match(file) && !file.starts_with(".seatmux/specs/") || is_named_by_a_check(file)
-        });
+        delicate.retain(|file| is_delicate(file) || is_named_by_a_check(file));
         let patch = Some(self.git.patch(&from, commit).await?).filter(|patch| patch.len() <= LONGEST_PATCH);
         Ok(Exhibit { patch: patch.unwrap_or_default(), delicate })
     }
@@ -223,51 +218,5 @@ impl Job {
         env.insert(wire::CHECK_VARIABLE.into(), self.socket.clone());
         script::run(&crate::sandbox::wrapper(&self.charter), command, checkout, &env, limit, &self.task.lane.log())
             .await
-    }
-
-    async fn prune(&self) -> Result<Option<String>> {
-        let lane = &self.task.lane;
-        self.git.remove_worktree(&lane.gate).await?;
-        _ = std::fs::remove_file(lane.log());
-        if lane.is_borrowed || lane.base.is_none() && !lane.worktree.exists() {
-            return Ok(None);
-        }
-        let tip = self.git.tip(&lane.branch).await.ok().filter(|_| !lane.is_adopted);
-        let mut unsaved = self.unsaved_work(tip.as_ref()).await?;
-        if let (None, Some(tip), Ok(Some(far))) = (&unsaved, &tip, self.far()) {
-            unsaved = far.prune(tip).await;
-        }
-        if unsaved.is_none() {
-            self.git.remove_worktree(&lane.worktree).await?;
-            if let Some(tip) = tip {
-                self.git.retire_branch(&lane.branch, &tip).await?;
-            }
-        }
-        Ok(unsaved)
-    }
-
-    /// `tip` is that of the branch, if it is to go too.
-    async fn unsaved_work(&self, tip: Option<&Commit>) -> Result<Option<String>> {
-        let (lane, target) = (&self.task.lane, self.charter.mainline());
-        let mut heads = Vec::from_iter(tip.cloned());
-        if lane.worktree.exists() {
-            let worktree = self.git.at(&lane.worktree);
-            if let [first, ..] = worktree.uncommitted().await?.as_slice() {
-                return Ok(Some(format!("it has uncommitted files, such as {first}")));
-            }
-            if let Some(file) = self.git.edited_included(&lane.worktree).await? {
-                return Ok(Some(format!("its {file} differs from yours")));
-            }
-            heads.push(worktree.head().await?);
-        }
-        for head in &heads {
-            // A squashed or rebased commit is in the target under another name.
-            let landed =
-                lane.landed.as_ref().filter(|landed| landed.source == *head).map_or(head, |landed| &landed.commit);
-            if !self.git.contains(&self.git.mainline(&self.charter).await?, landed).await? {
-                return Ok(Some(format!("it has commits that are not in {target}")));
-            }
-        }
-        Ok(None)
     }
 }

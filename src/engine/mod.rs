@@ -20,6 +20,7 @@ mod notify;
 mod overlap;
 mod pane;
 mod process;
+mod prune;
 mod pull;
 mod pulse;
 mod pump;

@@ -9,9 +9,9 @@ use tokio::sync::Mutex;
 
 use super::sync_loop::Bell;
 use super::{Engine, now};
-use crate::config::trackers::Account;
+
 use crate::model::*;
-use crate::tracker::{self, Page, Tracker};
+use crate::tracker::{self, Account, Opening, Page, Tracker};
 
 /// A verb that needs the tickets waits out a rate limit of up to this long, and this many failures in a row.
 const LONGEST_WAIT: Duration = Duration::from_secs(90);
@@ -90,14 +90,14 @@ impl Engine {
         }
     }
 
-    async fn tracker(&self, feed: &Feed, line: &Line) -> Result<Rc<dyn Tracker>> {
-        let account = self.settings().config.trackers.account(feed.source.service).clone();
+    async fn tracker(&self, feed: &Feed, line: &Line) -> Attempt<Rc<dyn Tracker>> {
+        let account = self.settings().config.trackers.account(&feed.source.service);
         if let Some((_, tracker)) = line.tracker.borrow().as_ref().filter(|(then, _)| *then == account) {
             return Ok(tracker.clone());
         }
         let token = if let Some(token) = &account.token { Some(self.read_token(token).await?) } else { None };
-        let tracker =
-            tracker::open(&feed.source, &account, token, &feed.repo, self.environment(feed.workspace)).await?;
+        let (source, repo, env) = (feed.source.clone(), feed.repo.clone(), self.environment(feed.workspace));
+        let tracker = tracker::open(Opening { source, account: account.clone(), token, repo, env }).await?;
         line.tracker.replace(Some((account, tracker.clone())));
         Ok(tracker)
     }

@@ -55,7 +55,7 @@ impl Engine {
 
     async fn follow_feed(self, feed: Feed) {
         let line = self.line(&feed);
-        let watcher = (feed.source.service == Service::Files).then(|| line.bell.watcher(&feed.repo));
+        let watcher = feed.source.is_files().then(|| line.bell.watcher(&feed.repo));
         let mut watcher = watcher.and_then(|made| made.map_err(|cause| log!("cannot watch {FOLDER}: {cause}")).ok());
         let mut is_stale = true;
         loop {

@@ -1,9 +1,8 @@
 //! Gathering what checks, reviewers and a review bot say of one commit.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -22,22 +21,11 @@ const MOST_PAGES: usize = 30;
 const MOST_LOGS: usize = 5;
 const LOG_TAIL_BYTES: usize = 5000;
 
-static SCORE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)greptile_confidence_score:\s*([0-5])\b|confidence score(?:<[^>]*>|\W)*([0-5])\s*/\s*5\b")
-});
-/// The link's text is the commit's subject, which its builder wrote. So the last address on the line is taken.
-static REVIEWED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)last reviewed commit.*/commit/([0-9a-f]{40,64})"));
-static LOG_NOISE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\x{feff}?\d{4}-\S+Z |\x1b\[[0-9;]*[A-Za-z]"));
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
-
 impl GitHub {
     pub async fn review(&self, number: u32, commit: &Commit) -> Attempt<Review> {
         let (mut variables, mut lists) = (json!({ "number": number, "commit": commit }), LISTS.map(|_| Vec::new()));
         for _ in 0..MOST_PAGES {
-            let mut page: Value = self.query("Review", variables.clone(), "").await?;
+            let mut page: Value = self.repo.query("Review", variables.clone(), "").await?;
             let mut has_more = false;
             for ((cursor, at), nodes) in LISTS.iter().zip(&mut lists) {
                 let Some(list) = page.pointer(at) else { continue };
@@ -86,11 +74,14 @@ impl GitHub {
     pub async fn explain(&self, failed: &mut [RemoteCheck]) {
         for check in failed.iter_mut().take(MOST_LOGS) {
             let Some(job) = check.job else { continue };
-            let Ok(log) = self.gh.get_text(&self.path(format_args!("actions/jobs/{job}/logs"))).await else { continue };
+            let Ok(log) = self.repo.gh.get_text(&self.repo.path(format_args!("actions/jobs/{job}/logs"))).await else {
+                continue;
+            };
             // What follows the last error is the runner tidying up.
             let end = log.rfind("##[error]").and_then(|at| Some(at + log[at..].find('\n')?)).unwrap_or(log.len());
             let tail = &log[log.ceil_char_boundary(end.saturating_sub(LOG_TAIL_BYTES))..end];
-            check.output += &format!("\n{}", LOG_NOISE.replace_all(tail, ""));
+            let times_and_colours = regex!(r"(?m)^\x{feff}?\d{4}-\S+Z |\x1b\[[0-9;]*[A-Za-z]");
+            check.output += &format!("\n{}", times_and_colours.replace_all(tail, ""));
         }
     }
 }
@@ -125,14 +116,17 @@ fn score<'a>(
     opinions: &'a [Opinion],
     comments: impl Iterator<Item = &'a Words>,
 ) -> Option<Score> {
+    let stated = regex!(r"(?i)greptile_confidence_score:\s*([0-5])\b|confidence score(?:<[^>]*>|\W)*([0-5])\s*/\s*5\b");
+    // The link's text is the commit's subject, which its builder wrote. So the last address on the line is taken.
+    let reviewed = regex!(r"(?i)last reviewed commit.*/commit/([0-9a-f]{40,64})");
     let on_commit = opinions.iter().map(|opinion| (&opinion.words, opinion.commit.as_ref().map(|on| &*on.oid.0)));
     let by_bot =
         on_commit.chain(comments.map(|words| (words, None))).filter(|(words, _)| words.were_last_written_by(bot));
     let scored = by_bot.filter_map(|(words, given_on)| {
         // In a description, what comes before the bot's part is the author's.
         let summary = words.body.split_once("<!-- greptile_comment -->").map_or(&*words.body, |(_, part)| part);
-        let named = REVIEWED.captures_iter(summary).last().and_then(|found| Some(found.get(1)?.as_str()));
-        let out_of_five = SCORE.captures(summary)?.iter().skip(1).flatten().next()?.as_str().parse().ok()?;
+        let named = reviewed.captures_iter(summary).last().and_then(|found| Some(found.get(1)?.as_str()));
+        let out_of_five = stated.captures(summary)?.iter().skip(1).flatten().next()?.as_str().parse().ok()?;
         (named.or(given_on)? == commit.0).then(|| (words.written_at(), Score { out_of_five, summary: summary.into() }))
     });
     scored.max_by_key(|(at, _)| *at).map(|(_, score)| score)

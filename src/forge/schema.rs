@@ -138,7 +138,7 @@ impl Words {
     pub fn are_trusted(&self, rules: &GitHubRules) -> bool {
         let is_named = |author: &Account| rules.bots.iter().chain([&rules.score_bot]).any(|bot| author.is_app(bot));
         self.viewer_did_author
-            || matches!(self.author_association.as_str(), "OWNER" | "MEMBER" | "COLLABORATOR")
+            || super::MEMBERS.contains(&self.author_association.as_str())
             || self.author.as_ref().is_some_and(is_named)
     }
 

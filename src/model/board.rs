@@ -91,6 +91,7 @@ impl Model {
         match to {
             _ if task.column() == to => {}
             Column::Blocked => self.pause(id)?,
+            Column::Cancelled => self.cancel(id)?,
             Column::InProgress if task.has_lane() && !task.has_ended() => self.retry(id, None)?,
             Column::InProgress if !task.has_lane() => self.approve(id),
             _ if task.has_lane() => {

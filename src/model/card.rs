@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantArray, VariantNames};
+use strum::{Display, EnumString, VariantNames};
 
 use super::*;
 
@@ -86,10 +86,12 @@ impl fmt::Display for Priority {
     }
 }
 
+/// Where a task stands, in the words of the board and of every tracker.
 #[derive(
     Debug,
     Clone,
     Copy,
+    Default,
     PartialEq,
     Eq,
     PartialOrd,
@@ -99,18 +101,28 @@ impl fmt::Display for Priority {
     Deserialize,
     Display,
     EnumString,
-    VariantArray,
     VariantNames,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Column {
+    #[default]
     Backlog,
     NeedsPlan,
     AwaitsApproval,
     InProgress,
     Blocked,
     Done,
+    Cancelled,
+}
+
+impl Column {
+    pub const ON_BOARD: [Self; 6] =
+        [Self::Backlog, Self::NeedsPlan, Self::AwaitsApproval, Self::InProgress, Self::Blocked, Self::Done];
+
+    pub fn is_closed(self) -> bool {
+        matches!(self, Self::Done | Self::Cancelled)
+    }
 }
 
 impl Task {
@@ -121,7 +133,8 @@ impl Task {
             _ if self.is_with_planner() => Column::NeedsPlan,
             Stage::AwaitingApproval => Column::AwaitsApproval,
             Stage::Blocked | Stage::Paused => Column::Blocked,
-            _ if self.has_ended() => Column::Done,
+            Stage::Merged | Stage::Reported => Column::Done,
+            Stage::Cancelled => Column::Cancelled,
             _ => Column::InProgress,
         }
     }

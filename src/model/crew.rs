@@ -205,9 +205,8 @@ impl Model {
             seat.name = self.free_seat_name(seat.workspace, &seat.name);
             self.join(seat);
         }
-        let seat = self.seats.edit(id).ok_or_else(|| ErrorKind::NotFound.because("that seat is gone"))?;
-        if seat.agent.is_some() {
-            seat.program = Program::Agent;
+        if self.present_seat(id)?.agent.is_some() {
+            self.seats.update(id, |seat| seat.program = Program::Agent);
         }
         self.record_seat(id, "resumed", "");
         self.start(id, prompt);

@@ -34,9 +34,9 @@ pub struct Link {
     /// It was deleted, or it has left the source while no lane worked on it.
     pub is_gone: bool,
     /// The task's status, when it was last written or overruled.
-    pub told: Option<TicketStatus>,
+    pub told: Option<Column>,
     /// Saved before the request, whose answer may be lost.
-    pub sending: Option<TicketStatus>,
+    pub sending: Option<Column>,
     /// The only ticks that we may take away.
     pub our_ticks: Vec<String>,
     /// Drafted, and not known to have arrived.

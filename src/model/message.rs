@@ -108,7 +108,7 @@ impl Model {
     }
 
     pub fn send_as(&mut self, id: SeatId, text: String, from: Sender, manner: Manner) -> Result<TurnId> {
-        self.seats.get(id).ok_or_else(|| ErrorKind::NotFound.because("that seat is gone"))?.check_takes(&text)?;
+        self.present_seat(id)?.check_takes(&text)?;
         if self.have_talked_enough(from, id) {
             let message = format!("you two have exchanged {MOST_EXCHANGES} messages with no word from the person");
             return Err(ErrorKind::NeedsSomeone.because(message).hint("`seatmux send` asks them whether to go on"));

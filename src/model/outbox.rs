@@ -9,17 +9,12 @@ const LONGEST_QUOTE: usize = 300;
 
 impl Task {
     /// What its ticket should say, if it should say anything. To drop a task here is not to close it for everyone.
-    pub(super) fn ticket_status(&self) -> Option<TicketStatus> {
-        Some(match self.column() {
-            _ if self.stage == Stage::Queued => return None,
-            _ if self.stage == Stage::Cancelled => return self.lane.base.is_some().then_some(TicketStatus::Backlog),
-            Column::Backlog => TicketStatus::Backlog,
-            Column::NeedsPlan => TicketStatus::NeedsPlan,
-            Column::AwaitsApproval => TicketStatus::AwaitsApproval,
-            Column::InProgress => TicketStatus::InProgress,
-            Column::Blocked => TicketStatus::Blocked,
-            Column::Done => TicketStatus::Done,
-        })
+    pub(super) fn ticket_status(&self) -> Option<Column> {
+        match self.stage {
+            Stage::Queued => None,
+            Stage::Cancelled => self.lane.base.is_some().then_some(Column::Backlog),
+            _ => Some(self.column()),
+        }
     }
 
     /// Its status does not say it all. A lane between two steps waits, so that a comment is not spent on a moment.
@@ -93,7 +88,7 @@ impl Model {
     }
 
     /// The write has arrived, and has left the ticket at `status`.
-    pub fn written(&mut self, id: TaskId, write: &Write, status: TicketStatus) {
+    pub fn written(&mut self, id: TaskId, write: &Write, status: Column) {
         let Some(link) = self.links.edit(id) else { return };
         match write {
             Write::Status(to) => (link.told, link.sending, link.seen.marks.status) = (Some(*to), None, status),

@@ -14,7 +14,7 @@ impl Seat {
 
 impl Model {
     pub fn park(&mut self, id: SeatId) -> Result<()> {
-        let seat = self.seats.get(id).ok_or_else(|| ErrorKind::NotFound.because("that seat is gone"))?;
+        let seat = self.present_seat(id)?;
         let is_needed = |task: &Task| task.is_with_builder() || seat.role != Role::Builder;
         let refusal = match seat.status() {
             _ if seat.is_parked() || seat.is_parking() => return Ok(()),

@@ -22,25 +22,23 @@ impl Model {
         self.block_stranded();
         let is_at_home = |task: &&Task| task.lane.berths.is_empty();
         let retried = self.queued().filter(is_at_home).filter(|task| task.lane.base.is_some()).collect();
-        self.first_that_fit(retried, SLOTS.saturating_sub(self.working(None)))
-            .into_iter()
-            .for_each(|task| self.go_on(task));
+        let retried = self.first_that_fit(retried, SLOTS.saturating_sub(self.working(None)));
+        retried.into_iter().for_each(|task| self.let_in(task));
         let new = self.queued().filter(is_at_home).filter(|task| task.lane.base.is_none()).collect();
-        for task in self.first_that_fit(new, self.free_slots()) {
-            self.open_lane(task);
-            self.effects.push(Effect::Prepare(task));
-        }
+        self.first_that_fit(new, self.free_slots()).into_iter().for_each(|task| self.let_in(task));
         while let Some((id, berth)) = self.startable_on_a_host() {
-            let settle = |task: &mut Task| (task.lane.host, task.lane.berths) = (Some(berth.host.clone()), vec![berth]);
-            self.tasks.update(id, settle);
-            if self.tasks[id].lane.base.is_some() {
-                self.go_on(id);
-            } else {
-                self.open_lane(id);
-                self.effects.push(Effect::Prepare(id));
-            }
+            self.tasks.update(id, |task| (task.lane.host, task.lane.berths) = (Some(berth.host.clone()), vec![berth]));
+            self.let_in(id);
         }
         self.chore = self.find_chore();
+    }
+
+    fn let_in(&mut self, id: TaskId) {
+        if self.tasks[id].lane.base.is_some() {
+            return self.go_on(id);
+        }
+        self.open_lane(id);
+        self.effects.push(Effect::Prepare(id));
     }
 
     /// A task that comes after a cancelled one would wait for ever.

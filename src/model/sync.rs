@@ -116,7 +116,7 @@ impl Model {
                 }
                 // The status is still our own.
                 Some((task, seen)) if task.has_lane() && seen.marks.status == status => None,
-                _ => (status != TicketStatus::Backlog).then(|| format!("it is {status} in the tracker")),
+                _ => (status != Column::Backlog).then(|| format!("it is {status} in the tracker")),
             }
         }
     }
@@ -215,19 +215,17 @@ impl Model {
 
     /// Moves the task to where its ticket stands. A merge that is under way cannot be stopped, so a refusal is let be.
     fn follow_status(&mut self, id: TaskId) {
-        use TicketStatus::*;
+        use Column::*;
         let (task, Ticket { marks, flaw, .. }) = (&self.tasks[id], &self.links[id].seen);
         let (status, flaw) = (marks.status, flaw.clone());
         _ = match status {
-            Done if !task.has_lane() => self.move_task(id, Column::Done),
+            Done if !task.has_lane() => self.move_task(id, status),
             Done | Cancelled => self.cancel(id),
             InProgress if task.has_lane() => self.retry(id, None),
             _ if task.has_lane() => self.pause(id),
             _ if flaw.is_some() => self.set_aside(id, flaw),
-            Backlog => self.move_task(id, Column::Backlog),
-            NeedsPlan => self.move_task(id, Column::NeedsPlan),
-            AwaitsApproval => self.move_task(id, Column::AwaitsApproval),
-            InProgress if task.stage == Stage::AwaitingApproval => self.move_task(id, Column::InProgress),
+            Backlog | NeedsPlan | AwaitsApproval => self.move_task(id, status),
+            InProgress if task.stage == Stage::AwaitingApproval => self.move_task(id, status),
             // Someone else has it in hand.
             InProgress | Blocked => self.set_aside(id, Some(format!("it is {status} in the tracker"))),
         };

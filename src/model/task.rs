@@ -166,6 +166,12 @@ pub struct DiffSize {
     pub removed: u32,
 }
 
+impl std::fmt::Display for DiffSize {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "+{} -{}", self.added, self.removed)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Checks {
     /// The project has none.

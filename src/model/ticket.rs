@@ -1,58 +1,41 @@
 //! A ticket: a task as a tracker holds it, in words that are the same for every tracker.
 
 use std::fmt;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantNames};
 
 use super::*;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Display, EnumString, VariantNames)]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Service {
-    #[default]
-    Files,
-    GitHub,
-    Linear,
-    Notion,
-}
-
 /// Which tickets are meant: `SERVICE:PROJECT@LABEL`. A repo's own file may hold one, so it can name no address.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
 pub struct TicketSource {
-    pub service: Service,
+    pub service: String,
     pub project: String,
     pub label: Option<String>,
 }
 
 impl TicketSource {
-    /// Whether `text` is meant as a source, and not as a path.
-    pub fn is_meant(text: &str) -> bool {
-        text.split_once(':').is_some_and(|(service, _)| service.parse::<Service>().is_ok())
+    /// The service that needs no set-up.
+    pub const FILES: &str = "files";
+
+    pub fn is_files(&self) -> bool {
+        self.service == Self::FILES
     }
 }
 
-impl FromStr for TicketSource {
-    type Err = Error;
+impl Default for TicketSource {
+    fn default() -> Self {
+        Self::FILES.to_owned().into()
+    }
+}
 
-    fn from_str(text: &str) -> Result<Self> {
+/// Whether there is such a service, and whether the rest suits it, is for the table of trackers to say.
+impl From<String> for TicketSource {
+    fn from(text: String) -> Self {
         let (service, rest) = text.trim().split_once(':').unwrap_or((text.trim(), ""));
-        let service =
-            service.parse().map_err(|_| Error::unknown("tracker", service, Service::VARIANTS.iter().copied()))?;
         let (project, label) = rest.split_once('@').map_or((rest, None), |(project, label)| (project, Some(label)));
-        let is_id = project.chars().all(|c| c.is_ascii_hexdigit() || c == '-') && project.replace('-', "").len() == 32;
-        let (fits, form) = match service {
-            Service::Files => (rest.is_empty(), "files:"),
-            Service::GitHub => (project.is_empty() || project.split('/').count() == 2, "github:[OWNER/REPO][@LABEL]"),
-            Service::Linear => (!project.is_empty(), "linear:TEAM[/PROJECT][@LABEL]"),
-            Service::Notion => (is_id, "notion:DATABASE_ID[@LABEL]"),
-        };
-        if !fits || label == Some("") || text.contains(char::is_control) {
-            return Err(ErrorKind::Usage.because(format!("{text:?} is not of the form {form}")));
-        }
-        Ok(Self { service, project: project.into(), label: label.map(String::from) })
+        Self { service: service.to_lowercase(), project: project.into(), label: label.map(String::from) }
     }
 }
 
@@ -60,14 +43,6 @@ impl fmt::Display for TicketSource {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}:{}", self.service, self.project)?;
         self.label.iter().try_for_each(|label| write!(f, "@{label}"))
-    }
-}
-
-impl TryFrom<String> for TicketSource {
-    type Error = Error;
-
-    fn try_from(text: String) -> Result<Self> {
-        text.parse()
     }
 }
 
@@ -98,7 +73,7 @@ pub struct Ticket {
 /// The part of a ticket that both sides change.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Marks {
-    pub status: TicketStatus,
+    pub status: Column,
     /// Each criterion, and whether it is ticked.
     pub boxes: Vec<(String, bool)>,
 }
@@ -109,30 +84,10 @@ impl Marks {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum TicketStatus {
-    #[default]
-    Backlog,
-    NeedsPlan,
-    AwaitsApproval,
-    InProgress,
-    Blocked,
-    Done,
-    Cancelled,
-}
-
-impl TicketStatus {
-    pub fn is_closed(self) -> bool {
-        matches!(self, Self::Done | Self::Cancelled)
-    }
-}
-
 /// One change to a ticket.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Write {
-    Status(TicketStatus),
+    Status(Column),
     Tick { criterion: String, is_met: bool },
     Comment(Bulletin),
 }

@@ -79,7 +79,7 @@ impl Model {
 
     /// Seats `agent` in place of another seat, with its name, pane, children, waves, budget and waiting messages.
     pub fn succeed(&mut self, id: SeatId, agent: Hire, handoff: String) -> Result<SeatId> {
-        let old = self.seats.get(id).cloned().ok_or_else(|| ErrorKind::NotFound.because("that seat is gone"))?;
+        let old = self.present_seat(id)?.clone();
         let heir = self.add_seat(NewSeat {
             name: None,
             workspace: old.workspace,

@@ -23,6 +23,10 @@ impl Model {
         self.seats.get(id).or_else(|| self.former.get(id))
     }
 
+    pub fn present_seat(&self, id: SeatId) -> Result<&Seat> {
+        self.seats.get(id).ok_or_else(|| ErrorKind::NotFound.because("that seat is gone"))
+    }
+
     /// The seat's parent, that one's parent, and so on.
     pub fn ancestors<'a>(&'a self, seat: &Seat) -> impl Iterator<Item = &'a Seat> + use<'a> {
         let parent = |seat: &Seat| self.seats.get(seat.parent?);

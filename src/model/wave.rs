@@ -104,11 +104,14 @@ impl Model {
     }
 
     pub(super) fn add_wave(&mut self, workspace: WorkspaceId, lead: Option<SeatId>, charter: Charter) -> WaveId {
-        let planned =
-            self.waves.iter().filter(|wave| wave.workspace == workspace && wave.charter.plan.is_some()).count();
-        let (id, number) = (WaveId(self.next_id()), (planned as u32 + u32::from(charter.plan.is_some())).max(1));
+        let number = (self.planned_waves(workspace) + u32::from(charter.plan.is_some())).max(1);
+        let id = WaveId(self.next_id());
         self.waves.insert(id, Wave { id, workspace, number, lead, charter });
         id
+    }
+
+    pub fn planned_waves(&self, workspace: WorkspaceId) -> u32 {
+        self.waves.iter().filter(|wave| wave.workspace == workspace && wave.charter.plan.is_some()).count() as u32
     }
 
     pub fn last_wave(&self, workspace: WorkspaceId) -> Option<&Wave> {

@@ -1,16 +1,19 @@
 //! A plan: Markdown whose headings are tasks, and the waves in which those can run.
 
+mod markdown;
 mod parse;
+mod task;
 mod tickets;
 mod waves;
 
 use std::path::{Path, PathBuf};
 
-pub use self::parse::{criteria, described, field, name_of_file, pattern, whole_file};
+pub use self::markdown::{criteria, field};
+pub use self::parse::{described, name_of_file, whole_file};
 pub use self::tickets::Held;
 pub use self::waves::{Placed, Wait};
 use crate::config::file::{error_at, read_text};
-use crate::model::{Context, Contract, Error, ErrorKind, Result, Time};
+use crate::model::{Context, Contract, Error, ErrorKind, Result, Time, Wish};
 
 #[derive(Debug, PartialEq)]
 pub struct Plan {
@@ -27,9 +30,7 @@ pub struct PlannedTask {
     /// The line of its heading.
     pub line: usize,
     pub contract: Contract,
-    pub agent: Option<String>,
-    pub model: Option<String>,
-    pub effort: Option<String>,
+    pub wish: Wish,
     pub host: Option<String>,
     /// The lines of its keys, for errors.
     key_lines: Vec<(&'static str, usize)>,
@@ -81,9 +82,6 @@ impl Plan {
     }
 }
 
-#[cfg(test)]
-mod tests;
-
 /// In the machine's own time zone.
 pub fn end_of_day(day: &str) -> Result<Time> {
     let end = day
@@ -92,3 +90,6 @@ pub fn end_of_day(day: &str) -> Result<Time> {
     let unclear = |_| ErrorKind::Usage.because(format!("{day:?} is no day")).hint("write it as 2027-03-01");
     Ok(Time(end.map_err(unclear)?.timestamp().as_millisecond()))
 }
+
+#[cfg(test)]
+mod tests;

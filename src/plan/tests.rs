@@ -43,7 +43,7 @@ fn a_heading_with_keys_or_checkboxes_is_a_task_and_the_rest_is_context() {
     let plan = read(PLAN).unwrap();
     assert_eq!(plan.context, "# Checkout rework\n\nPrices are in cents.");
     let [_, cart] = plan.tasks.as_slice() else { panic!("{plan:?}") };
-    assert_eq!((cart.agent.as_deref(), cart.effort.as_deref(), cart.line), (Some("codex"), Some("high"), 10));
+    assert_eq!((cart.wish.agent.as_deref(), cart.wish.effort.as_deref(), cart.line), (Some("codex"), Some("high"), 10));
     assert_eq!(cart.contract.paths, ["src/cart/**", "tests/{cart,session}.rs"]);
     assert_eq!(cart.contract.after, ["schema"]);
     assert_eq!(cart.contract.criteria, ["A signed-out cart survives sign-in"]);

@@ -26,7 +26,7 @@ impl Plan {
             let is_held = hold(ticket).is_some() || contract.after.iter().any(|other| !names.contains(other));
             contract.after.extend(is_held.then(|| name.clone()));
             let headed = PlannedTask::headed(name.as_ref(), 1, name.clone(), "");
-            PlannedTask { contract, agent: wish.agent, model: wish.model, effort: wish.effort, ..headed }
+            PlannedTask { contract, wish, ..headed }
         };
         let mut plan = Self { file, context: String::new(), tasks: tickets.iter().map(task).collect() };
         let placed: HashSet<_> =

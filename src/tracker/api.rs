@@ -6,9 +6,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use ureq::http::{HeaderMap, Request};
 
-use crate::config::trackers::Account;
 use crate::http;
 use crate::model::{Attempt, Context, ErrorKind, Result, Setback, headline};
+use crate::tracker::Account;
 
 const LARGEST_ANSWER: u64 = 64 << 20;
 const USUAL_PAUSE: Duration = Duration::from_secs(60);

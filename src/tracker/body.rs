@@ -1,9 +1,8 @@
 //! A ticket's Markdown: reading it as a task, and changing a tick or a key in it and no other byte.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Match, regex};
 
 use super::SIGNATURE;
 use crate::model::*;
@@ -12,12 +11,13 @@ use crate::plan::{self, PlannedTask};
 const BYTE_ORDER_MARK: char = '\u{feff}';
 const KEYS: [&str; 3] = ["status", "priority", "due"];
 
-static LINE: LazyLock<Regex> = LazyLock::new(|| plan::pattern(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"));
-static BOX: LazyLock<Regex> = LazyLock::new(|| plan::pattern(r"\[[ xX]?\]"));
+fn checkbox(line: &str) -> Option<Match<'_>> {
+    regex!(r"\[[ xX]?\]").find(line)
+}
 
 /// With their own line ends.
 fn lines(body: &str) -> Vec<&str> {
-    LINE.find_iter(body).map(|line| line.as_str()).collect()
+    regex!(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+").find_iter(body).map(|line| line.as_str()).collect()
 }
 
 /// As the parser takes it, line for line.
@@ -26,7 +26,7 @@ fn plain(body: &str) -> String {
 }
 
 fn line_end(body: &str) -> &str {
-    let first = LINE.find(body).map_or("", |line| line.as_str());
+    let first = lines(body).first().copied().unwrap_or_default();
     ["\r\n", "\r"].into_iter().find(|end| first.ends_with(end)).unwrap_or("\n")
 }
 
@@ -57,14 +57,14 @@ pub fn set_key(body: &str, label: &str, value: &str) -> String {
 
 pub fn boxes(body: &str) -> Vec<(String, bool)> {
     let lines = lines(body);
-    let is_ticked = |at: usize| BOX.find(lines[at]).is_some_and(|found| found.as_str().contains(['x', 'X']));
+    let is_ticked = |at: usize| checkbox(lines[at]).is_some_and(|found| found.as_str().contains(['x', 'X']));
     plan::criteria(&plain(body)).into_iter().map(|(at, criterion)| (criterion, is_ticked(at))).collect()
 }
 
 pub fn tick(body: &str, criterion: &str, is_met: bool) -> String {
     let mut lines: Vec<String> = lines(body).into_iter().map(String::from).collect();
     for (at, _) in plan::criteria(&plain(body)).into_iter().filter(|(_, text)| text == criterion) {
-        let stale = BOX.find(&lines[at]).filter(|found| found.as_str().contains(['x', 'X']) != is_met);
+        let stale = checkbox(&lines[at]).filter(|found| found.as_str().contains(['x', 'X']) != is_met);
         if let Some(range) = stale.map(|found| found.range()) {
             lines[at].replace_range(range, if is_met { "[x]" } else { "[ ]" });
         }
@@ -100,7 +100,7 @@ pub fn ticket(name: String, title: &str, body: &str, parse: impl Fn(&str) -> Res
     Ticket {
         name,
         contract: task.contract,
-        wish: Wish { agent: task.agent, model: task.model, effort: task.effort },
+        wish: task.wish,
         priority: key(body, "priority").and_then(|word| priority(&word)).unwrap_or_default(),
         due: key(body, "due").and_then(|date| due(&date)),
         marks: Marks { boxes: boxes(body), ..Marks::default() },

@@ -10,14 +10,21 @@ use crate::plan;
 pub const FOLDER: &str = ".seatmux/tasks";
 const LARGEST_FILE: u64 = 1 << 20;
 
+pub(super) const SERVICE: Service = Service {
+    name: TicketSource::FILES,
+    form: "",
+    fits: |source| source.project.is_empty() && source.label.is_none(),
+    open: |opening| Box::pin(async { Ok(Rc::new(Files::new(opening)) as _) }),
+};
+
 #[derive(Clone)]
-pub struct Files {
+struct Files {
     folder: PathBuf,
     account: Account,
 }
 
 impl Files {
-    pub fn new(repo: &Path, account: Account) -> Self {
+    fn new(Opening { repo, account, .. }: Opening) -> Self {
         Self { folder: repo.join(FOLDER), account }
     }
 
@@ -32,8 +39,8 @@ impl Files {
         }
     }
 
-    fn status(&self, body: &str) -> Result<TicketStatus> {
-        let Some(name) = body::key(body, "status") else { return Ok(TicketStatus::Backlog) };
+    fn status(&self, body: &str) -> Result<Column> {
+        let Some(name) = body::key(body, "status") else { return Ok(Column::Backlog) };
         let unknown = ErrorKind::Invalid.because(format!("there is no status named {name:?}"));
         status::meaning(&self.account, &name).ok_or(unknown.hint("name it under [trackers.files.statuses]"))
     }
@@ -136,7 +143,7 @@ impl Tracker for Files {
         })
     }
 
-    fn set_status<'a>(&'a self, page: &'a Page, to: TicketStatus) -> Pending<'a, TicketStatus> {
+    fn set_status<'a>(&'a self, page: &'a Page, to: Column) -> Pending<'a, Column> {
         let body = body::set_key(&page.body, "status", status::name(&self.account, to));
         Box::pin(async move { self.replace(page, &body).map(|()| to) })
     }

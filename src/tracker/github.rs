@@ -1,18 +1,23 @@
 //! GitHub Issues, through `gh`. An open issue's status and priority are labels, and its milestone says when it is due.
 
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::*;
-use crate::forge::{Address, Gh};
+use crate::forge::{MEMBERS, Repository};
 use crate::git::Git;
 
 const OPERATIONS: &str = include_str!("issues.graphql");
-const MEMBERS: [&str; 3] = ["OWNER", "MEMBER", "COLLABORATOR"];
 
-pub struct Issues {
-    gh: Gh,
-    address: Address,
+pub(super) const SERVICE: Service = Service {
+    name: "github",
+    form: "[OWNER/REPO][@LABEL]",
+    fits: |source| source.project.is_empty() || source.project.split('/').count() == 2,
+    open: |opening| Box::pin(async { Ok(Rc::new(Issues::new(opening).await?) as _) }),
+};
+
+struct Issues {
+    repo: Repository,
     label: Option<String>,
     account: Account,
 }
@@ -44,43 +49,30 @@ fn task_name(repository: &str, number: u32) -> String {
 }
 
 impl Issues {
-    pub async fn new(
-        source: TicketSource,
-        account: Account,
-        token: Option<String>,
-        repo: &Path,
-        env: Rc<Env>,
-    ) -> Result<Self> {
+    async fn new(Opening { source, account, token, repo, env }: Opening) -> Result<Self> {
         let rules = GitHubRules { repo: Some(source.project).filter(|named| !named.is_empty()), ..Default::default() };
-        let address = Address::find(&Git::new(repo, env.clone()), &rules, &env).await?;
-        let mut env = Env::clone(&env);
-        env.extend(token.map(|token| ("GH_TOKEN".into(), token)));
-        Ok(Self { gh: Gh::new(address.host.clone(), env.into()), address, label: source.label, account })
-    }
-
-    async fn query<T: DeserializeOwned>(&self, operation: &str, mut variables: Value, at: &str) -> Attempt<T> {
-        (variables["owner"], variables["name"]) = (json!(self.address.owner), json!(self.address.name));
-        self.gh.graphql((OPERATIONS, operation), variables, &format!("/repository{at}")).await
+        let git = Git::new(&repo, env.clone());
+        let env: Env = Env::clone(&env).into_iter().chain(token.map(|token| ("GH_TOKEN".into(), token))).collect();
+        Ok(Self { repo: Repository::find(&git, &rules, env.into(), OPERATIONS).await?, label: source.label, account })
     }
 
     async fn send(&self, method: &str, page: &Page, part: &str, body: Value) -> Attempt<()> {
-        let path = format!("repos/{}/{}/issues/{}{part}", self.address.owner, self.address.name, page.key);
-        self.gh.send(method, &path, &body).await.map(|IgnoredAny| ())
+        self.repo.send(method, format!("issues/{}{part}", page.key), &body).await.map(|IgnoredAny| ())
     }
 
     /// A label such as `ready` or `duplicate` says nothing that the issue's state does not.
-    fn meaning(&self, label: &Choice) -> Option<TicketStatus> {
+    fn meaning(&self, label: &Choice) -> Option<Column> {
         let is_source = self.label.as_ref().is_some_and(|source| is_same(source, &label.name));
         let status = status::meaning(&self.account, &label.name).filter(|_| !is_source)?;
-        (status != TicketStatus::Backlog && !status.is_closed()).then_some(status)
+        (status != Column::Backlog && !status.is_closed()).then_some(status)
     }
 
-    fn open_status(&self, labels: &[Choice]) -> TicketStatus {
+    fn open_status(&self, labels: &[Choice]) -> Column {
         labels.iter().filter_map(|label| self.meaning(label)).max().unwrap_or_default()
     }
 
     fn ticket(&self, issue: Issue) -> (Ticket, Vec<String>) {
-        let (name, labels) = (task_name(&self.address.name, issue.number), issue.labels.nodes);
+        let (name, labels) = (task_name(&self.repo.address.name, issue.number), issue.labels.nodes);
         let mut ticket = body::described(&issue.number.to_string(), name, &issue.title, &issue.body);
         ticket.marks.status = self.open_status(&labels);
         let worded = labels.iter().filter(|label| label.name.parse::<u8>().is_err());
@@ -100,7 +92,8 @@ impl Tracker for Issues {
         Box::pin(async {
             let labels = self.label.as_ref().map(|label| [label]);
             let issues = all_pages(async |after| {
-                self.query("Issues", json!({ "labels": labels, "after": after }), "/issues")
+                self.repo
+                    .query("Issues", json!({ "labels": labels, "after": after }), "/issues")
                     .await
                     .map(Connection::turned)
             });
@@ -118,25 +111,26 @@ impl Tracker for Issues {
             labels: Connection<Choice>,
         }
         Box::pin(async move {
-            let issue: Found = match self.query("Issue", json!({ "number": key.parse::<u32>().ok() }), "/issue").await {
-                Err(Setback::Lasting(error)) if error.message.contains("Could not resolve to an Issue") => {
-                    return Ok(None);
-                }
-                found => found?,
-            };
+            let issue: Found =
+                match self.repo.query("Issue", json!({ "number": key.parse::<u32>().ok() }), "/issue").await {
+                    Err(Setback::Lasting(error)) if error.message.contains("Could not resolve to an Issue") => {
+                        return Ok(None);
+                    }
+                    found => found?,
+                };
             let status = match (&*issue.state, issue.state_reason.as_deref()) {
                 ("OPEN", _) => self.open_status(&issue.labels.nodes),
-                (_, Some("NOT_PLANNED" | "DUPLICATE")) => TicketStatus::Cancelled,
-                _ => TicketStatus::Done,
+                (_, Some("NOT_PLANNED" | "DUPLICATE")) => Column::Cancelled,
+                _ => Column::Done,
             };
             Ok(Some(Page { key: key.into(), status, body: issue.body, choices: issue.labels.nodes }))
         })
     }
 
     /// State and labels change in one request, so that no crash leaves half of it.
-    fn set_status<'a>(&'a self, page: &'a Page, to: TicketStatus) -> Pending<'a, TicketStatus> {
+    fn set_status<'a>(&'a self, page: &'a Page, to: Column) -> Pending<'a, Column> {
         let kept = page.choices.iter().filter(|label| self.meaning(label).is_none()).map(|label| &*label.name);
-        let ours = (to != TicketStatus::Backlog && !to.is_closed()).then(|| status::name(&self.account, to));
+        let ours = (to != Column::Backlog && !to.is_closed()).then(|| status::name(&self.account, to));
         let state = if to.is_closed() { "closed" } else { "open" };
         let change = json!({ "state": state, "labels": kept.chain(ours).collect::<Vec<_>>() });
         Box::pin(async move { self.send("PATCH", page, "", change).await.map(|()| to) })
@@ -150,7 +144,7 @@ impl Tracker for Issues {
         Box::pin(async {
             let comments = all_pages(async |after| {
                 let variables = json!({ "number": page.key.parse::<u32>().ok(), "after": after });
-                self.query("IssueComments", variables, "/issue/comments").await.map(Connection::turned)
+                self.repo.query("IssueComments", variables, "/issue/comments").await.map(Connection::turned)
             });
             Ok(bodies(comments.await?))
         })

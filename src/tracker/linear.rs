@@ -12,7 +12,14 @@ const URL: &str = "https://api.linear.app";
 const OPERATIONS: &str = include_str!("linear.graphql");
 const CLOSED: [&str; 3] = ["completed", "canceled", "duplicate"];
 
-pub struct Linear {
+pub(super) const SERVICE: Service = Service {
+    name: "linear",
+    form: "TEAM[/PROJECT][@LABEL]",
+    fits: |source| !source.project.is_empty(),
+    open: |opening| Box::pin(async { Ok(Rc::new(Linear::new(opening)?) as _) }),
+};
+
+struct Linear {
     api: Api,
     /// An OAuth token is a bearer's, and a personal key stands alone.
     scheme: &'static str,
@@ -44,7 +51,7 @@ struct User {
 }
 
 impl Linear {
-    pub fn new(source: TicketSource, account: Account, token: Option<String>) -> Result<Self> {
+    fn new(Opening { source, account, token, .. }: Opening) -> Result<Self> {
         let scheme = if token.as_ref().is_some_and(|token| token.starts_with("lin_oauth_")) { "Bearer " } else { "" };
         Ok(Self { api: Api::new("Linear", URL, &account, token)?, scheme, source, account })
     }
@@ -81,12 +88,12 @@ impl Linear {
         }
     }
 
-    fn meaning(&self, state: &Choice) -> TicketStatus {
+    fn meaning(&self, state: &Choice) -> Column {
         let of_kind = match &*state.kind {
-            "completed" => TicketStatus::Done,
-            "canceled" | "duplicate" => TicketStatus::Cancelled,
-            "started" => TicketStatus::InProgress,
-            _ => TicketStatus::Backlog,
+            "completed" => Column::Done,
+            "canceled" | "duplicate" => Column::Cancelled,
+            "started" => Column::InProgress,
+            _ => Column::Backlog,
         };
         let named = status::meaning(&self.account, &state.name);
         named.filter(|_| !of_kind.is_closed()).unwrap_or(of_kind)
@@ -170,7 +177,7 @@ impl Tracker for Linear {
         })
     }
 
-    fn set_status<'a>(&'a self, page: &'a Page, to: TicketStatus) -> Pending<'a, TicketStatus> {
+    fn set_status<'a>(&'a self, page: &'a Page, to: Column) -> Pending<'a, Column> {
         Box::pin(async move {
             let Some(state) = status::choose(&self.account, to, &page.choices, |state| self.meaning(state))? else {
                 return Ok(page.status);

@@ -1,11 +1,13 @@
 //! The trackers, behind one interface. Each holds a ticket's text as Markdown, which reads as a task of a plan does.
 
+mod account;
 mod api;
 mod body;
 mod files;
 mod github;
 mod linear;
 mod notion;
+mod service;
 mod status;
 
 use std::collections::HashMap;
@@ -16,10 +18,14 @@ use std::rc::Rc;
 use serde::Deserialize;
 use serde_json::Value;
 
+pub use self::account::{Account, Trackers};
 pub use self::files::FOLDER;
-use crate::config::trackers::Account;
+use self::service::Service;
+pub use self::service::{Opening, check_rules, open, source};
 use crate::model::*;
 use crate::wire::Env;
+
+const SERVICES: &[Service] = &[files::SERVICE, github::SERVICE, linear::SERVICE, notion::SERVICE];
 
 /// A progress comment begins with this and its time.
 const SIGNATURE: &str = "seatmux, ";
@@ -34,7 +40,7 @@ pub trait Tracker {
     /// One ticket as it is this instant, or `None` if it is gone.
     fn look<'a>(&'a self, key: &'a str) -> Pending<'a, Option<Page>>;
     /// Returns the status that it has then: a tracker with no name for `to` leaves it as it was.
-    fn set_status<'a>(&'a self, page: &'a Page, to: TicketStatus) -> Pending<'a, TicketStatus>;
+    fn set_status<'a>(&'a self, page: &'a Page, to: Column) -> Pending<'a, Column>;
     fn set_body<'a>(&'a self, page: &'a Page, body: String) -> Pending<'a, ()>;
     fn comments<'a>(&'a self, page: &'a Page) -> Pending<'a, Vec<String>>;
     fn comment<'a>(&'a self, page: &'a Page, text: String) -> Pending<'a, ()>;
@@ -43,7 +49,7 @@ pub trait Tracker {
 /// A ticket that was just looked at. Every write starts from one, so that it overwrites nobody's edit.
 pub struct Page {
     key: String,
-    status: TicketStatus,
+    status: Column,
     body: String,
     /// The names from which its status is chosen: a GitHub issue's labels, or a workflow's states.
     choices: Vec<Choice>,
@@ -65,24 +71,8 @@ impl Page {
     }
 }
 
-pub async fn open(
-    source: &TicketSource,
-    account: &Account,
-    token: Option<String>,
-    repo: &Path,
-    env: Rc<Env>,
-) -> Result<Rc<dyn Tracker>> {
-    let (source, account) = (source.clone(), account.clone());
-    Ok(match source.service {
-        Service::Files => Rc::new(files::Files::new(repo, account)),
-        Service::GitHub => Rc::new(github::Issues::new(source, account, token, repo, env).await?),
-        Service::Linear => Rc::new(linear::Linear::new(source, account, token)?),
-        Service::Notion => Rc::new(notion::Notion::new(source, account, token)?),
-    })
-}
-
 /// Makes a write unless it has been made already, and returns the ticket's status after it.
-pub async fn write(tracker: &dyn Tracker, page: &Page, write: &Write) -> Attempt<TicketStatus> {
+pub async fn write(tracker: &dyn Tracker, page: &Page, write: &Write) -> Attempt<Column> {
     match write {
         Write::Status(to) if *to == page.status => {}
         Write::Status(to) => return tracker.set_status(page, *to).await,

@@ -4,7 +4,7 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::style::Stylize;
 use ratatui::text::Line;
 use serde_json::json;
-use strum::VariantArray;
+
 use terminput::{Event, KeyCode};
 
 use super::desk::Desk;
@@ -17,7 +17,7 @@ use crate::engine::now;
 use crate::model::{Column, Model, Task, TaskId, headline};
 use crate::verb::{Command, ago, day, ticks};
 
-const COLUMNS: usize = Column::VARIANTS.len();
+const COLUMNS: usize = Column::ON_BOARD.len();
 const NARROWEST: u16 = 24;
 /// Three rows, and one between cards.
 const CARD_HEIGHT: u16 = 4;
@@ -91,7 +91,7 @@ impl Board {
     fn draw_column(&mut self, sheet: &mut Sheet, model: &Model, area: Rect, column: usize) {
         let (tasks, is_current) = (&self.columns[column], column == self.column);
         let needs_person =
-            matches!(Column::VARIANTS[column], Column::AwaitsApproval | Column::Blocked) && !tasks.is_empty();
+            matches!(Column::ON_BOARD[column], Column::AwaitsApproval | Column::Blocked) && !tasks.is_empty();
         let tone = if is_current {
             Tone::Accent
         } else if needs_person {
@@ -104,7 +104,7 @@ impl Board {
         sheet.right(&mut heading, sheet.span(Tone::Muted, tasks.len().to_string()));
         sheet.left(
             heading,
-            sheet.span(tone, Column::VARIANTS[column].to_string().replace('-', " ").to_uppercase()).bold(),
+            sheet.span(tone, Column::ON_BOARD[column].to_string().replace('-', " ").to_uppercase()).bold(),
         );
         sheet.rule(row(area, 1));
         let cards = below(area, 2);
@@ -205,7 +205,7 @@ impl Layer for Board {
         let hidden = (0..COLUMNS).filter(|column| !(self.first_column..self.first_column + shown).contains(column));
         for column in hidden.rev().filter(|_| !self.is_filtering) {
             let words =
-                format!("  {} {}", Column::VARIANTS[column].to_string().replace('-', " "), self.columns[column].len());
+                format!("  {} {}", Column::ON_BOARD[column].to_string().replace('-', " "), self.columns[column].len());
             let used = sheet.right(&mut foot, sheet.span(Tone::Muted, words));
             sheet.mark(used, Hit::Dialog(Some(column)));
         }

@@ -13,7 +13,8 @@ const TASK: Param = Param::positional("task", Kind::Task, "The task");
 pub(super) const PROJECT: Param = Param::named("project", Kind::Workspace, "Default: that of the current folder");
 const PRIORITY: Param = Param::named("priority", Kind::Text, "From 1, the most urgent, to 9; 3 by default").in_form();
 const DUE: Param = Param::named("due", Kind::Text, "A day, as 2027-03-01, or `none`").in_form();
-const STATUS: Param = Param::named("status", Kind::Choice(Column::VARIANTS), "Its column");
+const STATUS: Param =
+    Param::named("status", Kind::Choice(Column::VARIANTS.split_at(Column::ON_BOARD.len()).0), "Its column");
 
 pub const VERBS: &[Verb] = &[
     Verb::server("task add", "Add a task to a project's backlog", Who::Leads, |call| Box::pin(add(call))).with(&[

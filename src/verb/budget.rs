@@ -30,8 +30,7 @@ fn scope(call: &Call) -> Result<Scope> {
         "wave" => {
             let (home, model) = (call.open_home()?, call.engine.model());
             let open = model.lanes(home).filter(|task| !task.has_ended()).map(|task| model.waves[task.wave].number);
-            let planned = model.waves.iter().filter(|wave| wave.workspace == home && wave.charter.plan.is_some());
-            Ok(Scope::Wave(home, open.max().unwrap_or(planned.count() as u32 + 1)))
+            Ok(Scope::Wave(home, open.max().unwrap_or(model.planned_waves(home) + 1)))
         }
         seat => Ok(Scope::Seat(call.any_seat(seat)?.id)),
     }

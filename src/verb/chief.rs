@@ -49,7 +49,7 @@ async fn status(call: Call) -> Result<Reply> {
     let (text, board) = (model.briefing(), model.board());
     let count =
         |column: &Column| (column.to_string(), board.iter().filter(|task| task.column() == *column).count().into());
-    let tasks: serde_json::Map<_, _> = <Column as strum::VariantArray>::VARIANTS.iter().map(count).collect();
+    let tasks: serde_json::Map<_, _> = Column::ON_BOARD.iter().map(count).collect();
     Ok(Reply::new(json!({ "text": text, "inbox": model.inbox().len(), "tasks": tasks }), text))
 }
 

@@ -156,13 +156,7 @@ async fn merge(call: Call) -> Result<Reply> {
     } else if call.actor == Actor::Person {
         call.engine.model().check_may_hand_in(task.id)?;
         let (commit, diff) = new_work(&call, &task, &call.engine.git(task.workspace, &repo)).await?;
-        let intro = format!(
-            "{name} is {}. Its branch ends at {}, +{} -{}.",
-            task.stage,
-            commit.short(),
-            diff.added,
-            diff.removed
-        );
+        let intro = format!("{name} is {}. Its branch ends at {}, {diff}.", task.stage, commit.short());
         call.confirm(intro, &format!("Merge it into {target} without checks or a verdict?"), "no").await?;
         call.engine.change(|model| model.force_merge(task.id, commit, method))?;
     } else {

@@ -130,7 +130,7 @@ async fn compare(call: Call) -> Result<Reply> {
         let known = [
             task.checks().map(|checks| checks.word().into()),
             task.verdict().map(|verdict| verdict.to_string()),
-            lane.handed_in.as_ref().map(|handed_in| format!("+{} -{}", handed_in.diff.added, handed_in.diff.removed)),
+            lane.handed_in.as_ref().map(|handed_in| handed_in.diff.to_string()),
             seconds.map(|seconds| format!("{}:{:02}", seconds / 60, seconds % 60)),
             spend.map(dollars),
         ];

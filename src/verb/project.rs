@@ -36,10 +36,15 @@ impl Agreement {
     }
 }
 
+fn load(repo: &Path) -> Result<Option<Rules>> {
+    let rules = project::load(repo)?;
+    crate::tracker::check_rules(&project::file(repo)).map(|()| rules)
+}
+
 pub(super) async fn rules(call: &Call, repo: &Path) -> Result<(Rules, Agreement)> {
     let trusted = call.engine.model().project_at(repo).and_then(|project| project.trusted.clone());
     let file = project::file(repo).display().to_string();
-    match (project::load(repo)?, trusted) {
+    match (load(repo)?, trusted) {
         (Some(rules), Some(trusted)) if rules == trusted => Ok((rules, Agreement::Nothing)),
         (Some(rules), _) if call.can_prompt() => {
             confirm_trust(call, repo, &rules).await.map(|()| (rules, Agreement::Trust))
@@ -86,7 +91,7 @@ pub(super) fn describe(rules: &Rules) -> String {
     let mut rows: Vec<[String; 2]> = rules.setup.iter().map(|setup| ["setup".into(), shown(setup)]).collect();
     rows.extend(rules.checks.iter().map(|check| ["check".into(), shown(check)]));
     rows.extend(rules.checks.is_empty().then(|| ["checks".into(), "none, so only a person merges".into()]));
-    rows.extend(rules.tracker.iter().map(|source| ["tracker".into(), source.to_string()]));
+    rows.extend(rules.tracker.iter().map(|source| ["tracker".into(), shown(&source.to_string())]));
     rows.extend((!rules.sandbox.is_empty()).then(|| ["sandbox".into(), shown(&rules.sandbox.join(" "))]));
     rows.extend(rules.prompts.iter().map(|(role, prompt)| [role.to_string(), shown(prompt)]));
     rows.extend([
@@ -111,8 +116,7 @@ async fn trust(call: Call) -> Result<Reply> {
         None => call.git(&call.caller.origin.cwd).top_level().await?,
     };
     let missing = || ErrorKind::NotFound.because(format!("there is no {}", project::file(&repo).display()));
-    let rules =
-        project::load(&repo)?.ok_or_else(|| missing().hint("`seatmux wave start` on a terminal helps you write it"))?;
+    let rules = load(&repo)?.ok_or_else(|| missing().hint("`seatmux wave start` on a terminal helps you write it"))?;
     confirm_trust(&call, &repo, &rules).await?;
     Agreement::Trust.keep(&call, &repo, &rules)?;
     let lanes = call.engine.change(|model| model.mend_commands(&repo, &rules)).len();

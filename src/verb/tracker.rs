@@ -82,10 +82,8 @@ impl Listing {
 
 /// The source that the name of a plan stands for, if it is no file.
 pub(super) fn source_named(call: &Call, name: &str) -> Result<Option<TicketSource>> {
-    if TicketSource::is_meant(name) {
-        return name.parse().map(Some);
-    }
-    Ok((call.path(name) == call.root().join(FOLDER)).then(TicketSource::default))
+    let is_our_folder = call.path(name) == call.root().join(FOLDER);
+    Ok(crate::tracker::source(name)?.or(is_our_folder.then(TicketSource::default)))
 }
 
 pub(super) async fn plan_of(call: &Call, source: TicketSource) -> Result<(Plan, Listing)> {
@@ -116,7 +114,7 @@ pub(super) async fn plan_of(call: &Call, source: TicketSource) -> Result<(Plan, 
     let why_held = model.why_held(&feed);
     let (mut plan, held) =
         Plan::of_tickets(&source, &tickets, |ticket| why_held(ticket, accepted.contains(&ticket.name)));
-    if source.service == Service::Files {
+    if source.is_files() {
         plan.context = read_text(&repo.join(FOLDER).join("README.md"))?.unwrap_or_default().trim().into();
     }
     Ok((plan, Listing { source, tickets, held }))

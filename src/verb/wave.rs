@@ -53,11 +53,7 @@ pub(super) fn lane_json(model: &Model, task: &Task) -> Value {
 pub(super) fn status_reply(model: &Model, workspace: WorkspaceId) -> Reply {
     let inbox = model.inbox();
     let rows = model.lanes(workspace).map(|task| {
-        let diff = task
-            .lane
-            .handed_in
-            .as_ref()
-            .map(|handed_in| format!("+{} -{}", handed_in.diff.added, handed_in.diff.removed));
+        let diff = task.lane.handed_in.as_ref().map(|handed_in| handed_in.diff.to_string());
         let one_vendor = if task.has_one_vendor() { " (one vendor)" } else { "" };
         let need =
             inbox.iter().find(|item| item.task == Some(task.id) && item.kind != Need::Merge).map(|item| &item.text);

@@ -60,11 +60,10 @@ pub(super) async fn start(call: &Call, agreed: &[String]) -> Result<Reply> {
     let mut berths = HashMap::new();
     for planned in admitted {
         let first = tasks.len();
-        let PlannedTask { name, contract, agent, model, effort, .. } = planned;
-        let wish = Wish { agent: agent.clone(), model: model.clone(), effort: effort.clone() };
+        let PlannedTask { name, contract, wish, .. } = planned;
         if copies.is_empty() {
-            let in_plan = |error: Error| if agent.is_some() { planned.error_at("agent", error) } else { error };
-            tasks.push(draft.task(name, contract.clone(), wish).map_err(in_plan)?);
+            let in_plan = |error: Error| if wish.agent.is_some() { planned.error_at("agent", error) } else { error };
+            tasks.push(draft.task(name, contract.clone(), wish.clone()).map_err(in_plan)?);
         }
         for (wish, number) in copies.iter().zip(1..) {
             let mut copy = draft.task(&format!("{name}.{number}"), contract.clone(), wish.clone())?;

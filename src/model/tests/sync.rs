@@ -42,7 +42,7 @@ fn a_task_with_news_each_minute_gets_a_comment_each_half_hour_and_a_quiet_one_no
             model.draft_comments(feed, str::to_uppercase);
             if let Some(comment) = model.links[task].comment.clone() {
                 posted.push((minute, comment.text.clone()));
-                model.written(task, &Write::Comment(comment), TicketStatus::Blocked);
+                model.written(task, &Write::Comment(comment), Column::Blocked);
             }
         });
     }

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::config::trackers::Account;
 use crate::model::{Context, Error, ErrorKind, Result};
+use crate::tracker::Account;
 use crate::tracker::{Choice, is_same};
 
 #[derive(Deserialize)]

@@ -17,7 +17,14 @@ const VERSION: (&str, &str) = ("Notion-Version", "2026-03-11");
 /// Notion rounds the time of an edit down to the minute, so a text read this soon after may change unseen.
 const SETTLING_TIME: SignedDuration = SignedDuration::from_mins(2);
 
-pub struct Notion {
+pub(super) const SERVICE: Service = Service {
+    name: "notion",
+    form: "DATABASE_ID[@LABEL]",
+    fits: |source| is_id(&source.project),
+    open: |opening| Box::pin(async { Ok(Rc::new(Notion::new(opening)?) as _) }),
+};
+
+struct Notion {
     api: Api,
     source: TicketSource,
     account: Account,
@@ -30,6 +37,10 @@ pub struct Notion {
 struct Text {
     markdown: String,
     truncated: bool,
+}
+
+fn is_id(text: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_hexdigit() || c == '-') && text.replace('-', "").len() == 32
 }
 
 /// The least stretch of whole lines around the difference that is found only once in `old`, and what it becomes.
@@ -45,7 +56,7 @@ fn replacement(old: &str, new: &str) -> (String, String) {
 }
 
 impl Notion {
-    pub fn new(source: TicketSource, account: Account, token: Option<String>) -> Result<Self> {
+    fn new(Opening { source, account, token, .. }: Opening) -> Result<Self> {
         let api = Api::new("Notion", URL, &account, token)?;
         Ok(Self { api, source, account, layout: RefCell::default(), texts: RefCell::default() })
     }
@@ -93,11 +104,11 @@ impl Notion {
         if let Some(layout) = known { Ok(layout) } else { self.read_layout().await }
     }
 
-    fn meaning(&self, option: &Choice) -> TicketStatus {
+    fn meaning(&self, option: &Choice) -> Column {
         [&option.name, &option.kind].iter().find_map(|name| status::meaning(&self.account, name)).unwrap_or_default()
     }
 
-    fn status(&self, layout: &Layout, row: &Row) -> TicketStatus {
+    fn status(&self, layout: &Layout, row: &Row) -> Column {
         let name = &value(&row.properties[&layout.status])["name"];
         layout.options.iter().find(|option| *name == option.name).map(|option| self.meaning(option)).unwrap_or_default()
     }
@@ -211,7 +222,7 @@ impl Tracker for Notion {
         })
     }
 
-    fn set_status<'a>(&'a self, page: &'a Page, to: TicketStatus) -> Pending<'a, TicketStatus> {
+    fn set_status<'a>(&'a self, page: &'a Page, to: Column) -> Pending<'a, Column> {
         Box::pin(async move {
             let Some(option) = status::choose(&self.account, to, &page.choices, |option| self.meaning(option))? else {
                 return Ok(page.status);

@@ -9,7 +9,6 @@ use std::collections::BTreeMap;
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use seatmux::model::Service;
 use serde_json::{Value, json};
 
 use super::Crew;
@@ -95,6 +94,15 @@ impl Entry {
     fn is_open(&self) -> bool {
         !matches!(self.state, State::Done | State::Dropped)
     }
+}
+
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Service {
+    Files,
+    GitHub,
+    Linear,
+    Notion,
 }
 
 pub struct Tracker {
