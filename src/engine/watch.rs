@@ -1,7 +1,7 @@
 //! How a client learns that something it shows has changed. News piles up in one slot, so a slow client holds up nobody.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::rc::{Rc, Weak};
 
 use tokio::sync::Notify;
@@ -14,7 +14,7 @@ const MOST_EVENTS: usize = 64;
 
 #[derive(Default)]
 pub struct Watcher {
-    shown: RefCell<HashSet<SeatId>>,
+    shown: RefCell<BTreeSet<SeatId>>,
     news: RefCell<News>,
     arrived: Notify,
 }
