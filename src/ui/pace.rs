@@ -86,7 +86,7 @@ impl Pace {
     }
 
     pub fn echo_is_near(&self) -> bool {
-        self.echoes == ECHO_FRAMES && self.typed.is_some_and(|(_, at)| at.elapsed() < QUICK_ECHO)
+        self.typed.is_some_and(|(_, at)| at.elapsed() < QUICK_ECHO)
     }
 
     pub fn drew_everything(&mut self) {
