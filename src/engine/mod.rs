@@ -8,6 +8,7 @@ mod control;
 mod count;
 mod deliver;
 mod draft;
+mod environment;
 mod events;
 mod far_lane;
 mod far_seat;
@@ -85,7 +86,7 @@ pub struct Parts {
     model: RefCell<Model>,
     panes: RefCell<HashMap<SeatId, Rc<Pane>>>,
     settings: RefCell<settings::Loaded>,
-    environments: RefCell<launch::Environments>,
+    environments: RefCell<environment::Environments>,
     secrets: RefCell<secrets::Secrets>,
     colors: RefCell<Colors>,
     keeper: mpsc::UnboundedSender<Order>,
