@@ -143,3 +143,40 @@ fn setup_shows_its_files_asks_first_and_can_be_undone() {
     assert_eq!(crew.file("../.gemini/extensions/own/gemini-extension.json"), "{}");
     assert_eq!(crew.ok(&["setup", "claude"]), "claude needs no setup");
 }
+
+/// A crew whose agent `mimic` is read as Gemini CLI is, and runs this script. It has a seat `a`, at rest.
+fn seated_like_gemini(script: &str) -> Crew {
+    let crew = Crew::new();
+    crew.write("../mimic.sh", &format!("prompt() {{ echo '>   Type your message or @path'; }}\n{script}"));
+    crew.configure(&format!("[agents.mimic]\nlike = 'gemini'\ncommand = ['sh', '{}/mimic.sh']", crew.home.display()));
+    crew.ok(&["spawn", "--name", "a", "--agent", "mimic"]);
+    crew.wait_for_status("a", "idle");
+    crew
+}
+
+#[test]
+fn a_turn_too_quick_to_be_seen_has_its_echo_as_receipt() {
+    let crew = seated_like_gemini("prompt; while read -r line; do echo \"$line\" >> heard; prompt; done");
+    assert_eq!(turn(&crew, &["Type".into()]), 0);
+    assert!(crew.file("heard").ends_with("Type\n"), "{}", crew.file("heard"));
+}
+
+#[test]
+fn a_message_waits_until_a_resumed_agent_has_read_its_conversation() {
+    let crew = seated_like_gemini(
+        r#"start() { echo "{\"hook_event_name\": \"SessionStart\", $1}" | seatmux hook mimic; }
+           case $* in
+               *--resume=past*) prompt; echo loading; cat loaded; start '"source": "resume"' ;;
+               *) mkfifo loaded; start "\"session_id\": \"past\", \"transcript_path\": \"$0\""; prompt ;;
+           esac
+           exec cat"#,
+    );
+    crew.ok(&["stop", "a"]);
+    crew.ok(&["resume", "a"]);
+    crew.wait_for_text("a", "loading");
+    crew.ok(&["send", "a", "Go on"]);
+    assert_eq!(crew.run(&["wait", "a", "--timeout", "1s"]).status, 124);
+    assert_eq!((crew.seat("a")["status"].take(), crew.seat("a")["queued"].take()), (json!("starting"), json!(1)));
+    crew.write("loaded", "");
+    crew.wait_for_text("a", "Go on");
+}

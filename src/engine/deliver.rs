@@ -137,7 +137,8 @@ impl Engine {
     fn was_taken_unseen(&self, id: SeatId, turn: TurnId, pane: &Pane) -> bool {
         let model = self.model();
         let seat = &model.seats[id];
-        pane.echoes(seat, &model.turns[turn]) > pane.deliveries.echoes.get()
+        matches!(model.turns[turn].progress, Progress::Typed { is_entered: true, .. })
+            && pane.echoes(seat, &model.turns[turn]) > pane.deliveries.echoes.get()
             && self.agent_of(seat).is_some_and(|agent| agent.signs.placeholder(&pane.terminal().screen_text()))
     }
 
