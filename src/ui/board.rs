@@ -21,7 +21,7 @@ const COLUMNS: usize = Column::ON_BOARD.len();
 const NARROWEST: u16 = 24;
 /// Three rows, and one between cards.
 const CARD_HEIGHT: u16 = 4;
-const KEYS: [(&str, &str); 8] = [
+const KEYS: [(&str, &str); 9] = [
     ("Enter", "open"),
     ("a", "add"),
     ("s", "start"),
@@ -30,6 +30,7 @@ const KEYS: [(&str, &str); 8] = [
     ("/", "filter"),
     ("c", "comment"),
     ("D", "change"),
+    ("Esc", "close"),
 ];
 
 pub struct Board {
@@ -225,22 +226,21 @@ impl Layer for Board {
     }
 
     fn handle(&mut self, event: &Event, sheet: &Sheet, desk: &mut Desk) -> Flow {
-        match (Gesture::of(event, sheet), plain_key(event)) {
+        let gesture = if self.is_filtering { Gesture::of(event, sheet) } else { Gesture::in_view(event, sheet) };
+        match (gesture, plain_key(event)) {
             (Gesture::Cancel, _) if self.is_filtering || !self.filter.is_empty() => {
                 self.filter.set("");
                 self.is_filtering = false;
             }
             (Gesture::Confirm, _) if self.is_filtering => self.is_filtering = false,
             (Gesture::Other, _) if self.is_filtering => drop(self.filter.handle(event)),
-            (Gesture::Cancel | Gesture::ClickOutside, _) | (_, Some(KeyCode::Char('q'))) => return Flow::Closed,
+            (Gesture::Cancel | Gesture::ClickOutside, _) => return Flow::Closed,
             (Gesture::Click(part), _) if (part % COLUMNS, part / COLUMNS) == (self.column, self.row) => {
                 self.act(desk, KeyCode::Enter)
             }
             (Gesture::Click(part), _) => (self.column, self.row) = (part % COLUMNS, part / COLUMNS),
             (Gesture::Step(by), _) => self.go(0, by),
-            (_, Some(KeyCode::Char(key @ ('j' | 'k')))) => self.go(0, if key == 'j' { 1 } else { -1 }),
-            (_, Some(KeyCode::Right | KeyCode::Char('l'))) => self.go(1, 0),
-            (_, Some(KeyCode::Left | KeyCode::Char('h'))) => self.go(-1, 0),
+            (Gesture::Across(by), _) => self.go(by, 0),
             (_, Some(KeyCode::Char('/'))) => self.is_filtering = true,
             (_, Some(KeyCode::Char('a'))) => desk.command("task add"),
             (_, Some(key)) => self.act(desk, key),
