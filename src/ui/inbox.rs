@@ -83,8 +83,8 @@ fn detail(desk: &Desk, item: &Item) -> String {
         let reason = task.ruling().map(|ruling| headline(&ruling.reason, 400)).unwrap_or_default();
         format!("{}\n{}\n{}: {reason}", task.contract.title, figures::lane(task), task.lane.verifier_agent.name)
     });
-    let more =
-        lane.or_else(|| desk.engine.screen_behind(item)).filter(|_| !item.seat.is_some_and(|seat| desk.hides(seat)));
+    let screen = || desk.engine.screen_behind(item).map(|screen| format!("Its pane ends with:\n{screen}"));
+    let more = lane.or_else(screen).filter(|_| !item.seat.is_some_and(|seat| desk.hides(seat)));
     brief::paragraphs([item.text.trim_end().into()].into_iter().chain(more))
 }
 
