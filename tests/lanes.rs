@@ -227,7 +227,7 @@ fn verify_rules_on_a_branch_or_on_uncommitted_work_and_changes_nothing() {
 
 #[test]
 fn a_lane_that_is_paused_and_retried_at_once_goes_on_and_loses_no_message() {
-    let crew = wave("", "## a: A\n- [ ] works\n\nBUILD: trap '' HUP");
+    let crew = wave("", "## a: A\n- [ ] works\n\nBUILD: trap '' HUP TERM");
     crew.wait_for_need("idle");
     for verb in [&["task", "pause", "a"][..], &["task", "retry", "a"], &["task", "tell", "a", "Mind the tax"]] {
         crew.ok(verb);
