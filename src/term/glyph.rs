@@ -21,6 +21,23 @@ pub fn width(c: char) -> Option<u16> {
     }
 }
 
+/// The length and width of the start of `text` that fits in `room` columns. It stops before a character of no width,
+/// and before one beyond ASCII that is not `admitted`.
+pub fn fitting(text: &str, room: u16, admitted: impl Fn(char) -> bool) -> (usize, u16) {
+    let ascii = text.len().min(room.into());
+    if text.as_bytes()[..ascii].is_ascii() {
+        return (ascii, ascii as u16);
+    }
+    let mut used = 0;
+    for (index, c) in text.char_indices() {
+        match width(c) {
+            Some(width @ 1..) if used + width <= room && admitted(c) => used += width,
+            _ => return (index, used),
+        }
+    }
+    (text.len(), used)
+}
+
 pub fn is_emoji(c: char) -> bool {
     SYMBOLS.contains(&c) || PICTOGRAPHS.contains(&c)
 }

@@ -1,9 +1,10 @@
-//! The rows of one screen. Each is some [`Cells`] and then a [`Tail`], which becomes cells when the row is edited.
+//! The rows of one screen. Each is some [`Cells`] and then [`Runs`], which become cells for what runs cannot do:
+//! joining glyphs, cutting a wide one, and shifting text sideways.
 
 use std::ops::Range;
 
 use super::cells::{Cell, Cells};
-use super::tail::Tail;
+use super::runs::Runs;
 use crate::term::Size;
 use crate::term::line::Line;
 use crate::term::packed::{Packer, Row};
@@ -18,7 +19,7 @@ struct RowState {
     wraps_at: Option<u16>,
     /// Its cells are blank from this column on.
     celled: u16,
-    tail: Tail,
+    runs: Runs,
     /// The row is as it was in the last picture.
     pictured: bool,
 }
@@ -26,7 +27,13 @@ struct RowState {
 impl RowState {
     /// No column from this one on has been written.
     fn used(&self) -> u16 {
-        self.tail.end().unwrap_or(self.celled)
+        self.runs.end().unwrap_or(self.celled)
+    }
+
+    /// Says whether its runs could take the change.
+    fn replace(&mut self, cols: Range<u16>, text: &str, pen: Pen) -> bool {
+        self.pictured = false;
+        cols.start >= self.celled && self.runs.replace(cols, text, pen).is_some()
     }
 }
 
@@ -58,12 +65,9 @@ impl Grid {
 
     /// Writes text that fits in the row, and in which each character is a glyph.
     pub fn write(&mut self, row: u16, col: u16, text: &str, width: u16, pen: Pen) {
-        let state = &mut self.rows[usize::from(row)];
-        if col < state.used() {
-            return self.edit(row, col + width).write(row, col, text, pen);
+        if !self.rows[usize::from(row)].replace(col..col + width, text, pen) {
+            self.edit(row, col + width).write(row, col, text, pen);
         }
-        state.pictured = false;
-        state.tail.push(col..col + width, text, pen);
     }
 
     pub fn write_glyph(&mut self, row: u16, col: u16, glyph: &str, width: u16, pen: Pen) {
@@ -72,13 +76,10 @@ impl Grid {
 
     pub fn erase(&mut self, row: u16, cols: Range<u16>, pen: Pen) {
         let (state, colored) = (&mut self.rows[usize::from(row)], pen.bg != Color::Default);
-        if state.tail.end().is_some_and(|end| cols.start < end && end <= cols.end) {
-            state.tail.cut(cols.start);
-            state.pictured = false;
-        }
-        let end = cols.end.min(if colored { self.size.cols } else { state.used() });
-        if cols.start < end {
-            self.edit(row, end).erase(row, cols.start..end, pen);
+        let erased = cols.start..cols.end.min(if colored { self.size.cols } else { state.used() });
+        let blanks = if colored { " ".repeat(erased.len()) } else { String::new() };
+        if !erased.is_empty() && !state.replace(erased.clone(), &blanks, pen.eraser()) {
+            self.edit(row, erased.end).erase(row, erased, pen);
         }
         if cols.end >= self.size.cols && cols.start < self.size.cols {
             self.set_wrap(row, None);
@@ -129,7 +130,7 @@ impl Grid {
         for row in fresh {
             let state = &mut self.rows[usize::from(row)];
             (state.wraps_at, state.celled) = (None, 0);
-            state.tail.cut(0);
+            state.runs.clear();
             self.fill(row, 0..self.size.cols, pen);
         }
     }
@@ -147,13 +148,13 @@ impl Grid {
         state.wraps_at = col;
     }
 
-    /// Turns the row's tail into cells, for a change that stops short of column `end`.
+    /// Turns the row's runs into cells, for a change that stops short of column `end`.
     pub(super) fn edit(&mut self, row: u16, end: u16) -> &mut Cells {
         let cells = self.cells.get_or_insert_with(|| Cells::new(self.size));
         let state = &mut self.rows[usize::from(row)];
         (state.celled, state.pictured) = (state.used().max(end), false);
-        state.tail.runs().for_each(|(cols, text, pen)| cells.write(row, cols.start, text, pen));
-        state.tail.cut(0);
+        state.runs.iter().for_each(|(cols, text, pen)| cells.write(row, cols.start, text, pen));
+        state.runs.clear();
         cells
     }
 
@@ -162,17 +163,17 @@ impl Grid {
     }
 
     pub fn row(&self, row: u16) -> Row {
-        let RowState { wraps_at, celled, tail, .. } = &self.rows[usize::from(row)];
+        let RowState { wraps_at, celled, runs, .. } = &self.rows[usize::from(row)];
         let cell = |col| self.cells.as_ref()?.get(row, col);
         let is_written =
             |&col: &u16| cell(col).is_some_and(|cell| !cell.glyph.is_empty() || cell.pen != Pen::default());
         let celled = (0..*celled).rfind(is_written).map_or(0, |col| col + 1);
-        let (mut packer, mut col) = (Packer::with_capacity(usize::from(celled) + tail.bytes() + USUAL_STYLE_BYTES), 0);
+        let (mut packer, mut col) = (Packer::with_capacity(usize::from(celled) + runs.bytes() + USUAL_STYLE_BYTES), 0);
         while let Some(cell) = (col < celled).then(|| cell(col)).flatten() {
             packer.push_glyph(if cell.glyph.is_empty() { " " } else { &cell.glyph }, cell.pen);
             col += cell.width;
         }
-        for (cols, text, pen) in tail.runs() {
+        for (cols, text, pen) in runs.iter() {
             packer.push_blanks(cols.start.saturating_sub(col).into());
             packer.push_glyphs(text, pen);
             col = cols.end;

@@ -5,7 +5,7 @@ mod grid;
 mod marks;
 mod print;
 mod reflow;
-mod tail;
+mod runs;
 
 use std::ops::Range;
 
@@ -273,7 +273,7 @@ impl Screen {
         }
     }
 
-    /// Does without the shortcut of tails, to show that they change nothing.
+    /// Does without the shortcut of runs, to show that they change nothing.
     #[cfg(test)]
     pub fn make_cells(&mut self) {
         (0..self.size().rows).for_each(|row| _ = self.grid.edit(row, 0));

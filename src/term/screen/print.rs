@@ -22,7 +22,9 @@ impl Screen {
                 && width > 0
             {
                 self.make_room(width);
-                let (more, more_width) = fitting(&text[length..], self.size().cols - self.settings.head.col - width);
+                let room = self.size().cols - self.settings.head.col - width;
+                // An emoji may have to join the glyph before it.
+                let (more, more_width) = glyph::fitting(&text[length..], room, |c| !glyph::is_emoji(c));
                 length += more;
                 self.put(&text[..length], width + more_width);
             }
@@ -81,20 +83,4 @@ impl Screen {
             self.grid.set_wrap(row, None);
         }
     }
-}
-
-/// The length and width of the start of `text` that fits in `room` columns, and in which no character can join another.
-fn fitting(text: &str, room: u16) -> (usize, u16) {
-    let ascii = text.len().min(room.into());
-    if text.as_bytes()[..ascii].is_ascii() {
-        return (ascii, ascii as u16);
-    }
-    let mut used = 0;
-    for (index, c) in text.char_indices() {
-        match glyph::width(c) {
-            Some(width @ 1..) if used + width <= room && !glyph::is_emoji(c) => used += width,
-            _ => return (index, used),
-        }
-    }
-    (text.len(), used)
 }
