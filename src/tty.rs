@@ -65,14 +65,22 @@ impl Tty {
         Ok(written)
     }
 
-    /// Returns when a write that fell short is worth another try.
-    pub async fn writable(&self) {
+    /// Returns when a write that fell short is worth another try. A full PTY that nobody holds any more would only ever
+    /// ask for another, so that is an error here.
+    pub async fn writable(&self) -> io::Result<()> {
         let watched = || Some(Rc::new(watch(self.fd.get_ref().try_clone().ok()?, Interest::WRITABLE).ok()?));
         let Some(room) = self.room.take().or_else(watched) else {
-            return tokio::time::sleep(WAIT_FOR_DESCRIPTORS).await;
+            tokio::time::sleep(WAIT_FOR_DESCRIPTORS).await;
+            return Ok(());
         };
         self.room.set(Some(room.clone()));
-        room.writable().await.into_iter().for_each(|mut ready| ready.clear_ready());
+        let mut ready = room.writable().await?;
+        if ready.ready().is_write_closed() {
+            self.room.set(None);
+            return Err(io::ErrorKind::BrokenPipe.into());
+        }
+        ready.clear_ready();
+        Ok(())
     }
 
     pub async fn write(&self, mut bytes: &[u8]) -> io::Result<()> {
@@ -81,7 +89,7 @@ impl Tty {
             if bytes.is_empty() {
                 return Ok(());
             }
-            self.writable().await;
+            self.writable().await?;
         }
     }
 }

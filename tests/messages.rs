@@ -281,3 +281,14 @@ fn events_stream_each_status_and_entry_and_an_unread_stream_holds_up_nobody() {
     assert!(events.any(|event| event["kind"] == "stopped"));
     streams.iter_mut().for_each(|stream| drop((stream.kill(), stream.wait())));
 }
+
+#[test]
+fn a_program_that_ends_with_its_input_unread_holds_up_nobody() {
+    let crew = Crew::new();
+    crew.ok(&["spawn", "--name", "deaf", "--", "sh", "-c", "mkfifo end; stty raw -echo; echo ready; cat end"]);
+    crew.wait_for_text("deaf", "ready");
+    crew.ok(&["send", "deaf", &"x".repeat(100_000)]);
+    crew.ok(&["wait", "deaf"]);
+    crew.write("end", "");
+    crew.wait_for_status("deaf", "exited");
+}

@@ -26,9 +26,10 @@ impl Engine {
         loop {
             tokio::select! {
                 biased;
-                () = pty.writable(), if !pane.backlog.borrow().is_empty() => {
-                    pane.flush();
-                }
+                room = pty.writable(), if !pane.backlog.borrow().is_empty() => match room {
+                    Ok(()) => _ = pane.flush(),
+                    Err(_) => drop(pane.backlog.take()),
+                },
                 () = &mut frame_due, if held.is_some() => {
                     pane.terminal.borrow_mut().release();
                     self.announce_output(seat);

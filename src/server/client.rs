@@ -19,6 +19,7 @@ use crate::verb::{self, Args, Caller, Command, Local, Run};
 use crate::wire::{AsyncLink, Env, Output, Request, Signalled, Told};
 
 const READ_SIZE: usize = 4096;
+const CLOSED: &str = "the terminal has closed";
 /// For a terminal that does not know its own size.
 const USUAL_SIZE: (u16, u16) = (80, 24);
 
@@ -132,8 +133,11 @@ async fn run(
             switches = screen.desk.stream.switches().clone();
             _ = link.send(&Told::Flags(screen.desk.stream.flags()), None).await;
         }
-        let due = if outer.unsent.is_empty() { screen.frame(&mut outer.unsent) } else { None };
-        outer.flush();
+        let mut due = None;
+        if outer.flush() {
+            due = screen.frame(&mut outer.unsent);
+            outer.flush();
+        }
         if let Some(farewell) = screen.desk.farewell.take() {
             return farewell;
         }
@@ -145,7 +149,7 @@ async fn run(
             biased;
             Ok(mut ready) = outer.tty.readable() => match outer.tty.read_into(&mut input) {
                 Err(Errno::AGAIN) => ready.clear_ready(),
-                Err(_) => return "the terminal has closed".into(),
+                Err(_) => return CLOSED.into(),
                 Ok(count) => {
                     decoder.feed(&input[..count]).into_iter().for_each(|input| screen.take(input));
                     if count < READ_SIZE / 4 {
@@ -158,7 +162,9 @@ async fn run(
             },
             news = watcher.next() => screen.hear(news),
             () = tokio::task::yield_now(), if screen.echo_is_near() => std::thread::yield_now(),
-            () = outer.tty.writable(), if !outer.unsent.is_empty() => outer.flush(),
+            room = outer.tty.writable(), if !outer.unsent.is_empty() => if room.is_err() {
+                return CLOSED.into();
+            },
             () = &mut timer, if due.is_some() => {}
             Some(sequel) = finished.recv() => screen.resume(sequel),
             Ok(()) = others.changed() => screen.hear_others(),
@@ -189,10 +195,12 @@ impl Outer {
         size.map_or(USUAL_SIZE, |size| (size.ws_col.min(self.largest.0), size.ws_row.min(self.largest.1)))
     }
 
-    fn flush(&mut self) {
+    /// Says whether all has gone.
+    fn flush(&mut self) -> bool {
         // After an error, reading will tell that the terminal has gone.
         let written = self.tty.write_now(&self.unsent).unwrap_or(self.unsent.len());
         self.unsent.drain(..written);
+        self.unsent.is_empty()
     }
 
     /// The client was killed, and cannot restore its terminal itself.
