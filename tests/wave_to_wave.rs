@@ -13,9 +13,10 @@ fn two_waves() -> String {
 fn take_first_option(crew: &Crew, tty: &Tty, kind: &str, option: &str) -> String {
     crew.wait_for_need(kind);
     tty.press("\0i");
-    let shown = tty.wait_for(&format!("1  {option}"));
+    let offer = format!("1  {option}");
+    let shown = tty.wait_for(&offer);
     tty.press("1");
-    tty.wait_until_gone("╭ inbox");
+    tty.wait_until_gone(&offer);
     shown
 }
 
@@ -61,6 +62,15 @@ fn a_wave_that_is_not_the_one_that_was_offered_takes_another_yes() {
 }
 
 #[test]
+fn a_wave_that_would_land_on_another_branch_takes_another_yes() {
+    let crew = wave("merge = 'auto'", &two_waves());
+    let item = crew.wait_for_need("wave");
+    crew.git(&["switch", "-qc", "elsewhere"]);
+    let refusal = crew.refused(&["answer", &item["id"].to_string(), item["options"][0].as_str().unwrap()]);
+    assert!(refusal.contains("Start 1 lane?") && crew.lane("b").is_null(), "{refusal}");
+}
+
+#[test]
 fn enter_after_wave_finish_starts_the_next_wave() {
     let crew = wave("merge = 'auto'", &two_waves());
     crew.wait_for_stage("a", "merged");
@@ -88,6 +98,8 @@ fn a_wrong_check_shows_in_the_inbox_and_is_mended_in_the_running_wave() {
     assert!(text.starts_with("`echo RUN: echo Not mine; nonesuch` failed, and it ended its turn"), "{text}");
     assert!(text.contains("(exit status: 127)") && text.contains("Its last reply:\n  Not mine"), "{text}");
     assert!(text.ends_with("run `seatmux trust`."), "{text}");
+    crew.write(".seatmux/project.toml", "checks = ['touch ~/unconfined']\nsandbox = ['false']");
+    assert!(!crew.ok(&["trust", "--yes"]).contains("open lane"));
     crew.write(".seatmux/project.toml", "checks = ['test -f a.txt']");
     assert!(crew.ok(&["trust", "--yes"]).ends_with("now apply to 1 open lane"));
     crew.wait_for_stage("a", "cosigned");
@@ -106,6 +118,20 @@ fn a_dialog_that_has_no_answer_in_the_inbox_shows_its_screen_there() {
     let tty = crew.screen(120, 40);
     tty.press("\0i");
     tty.wait_for("May I change your default?");
+}
+
+#[test]
+fn a_secret_that_wraps_in_such_a_screen_is_masked_on_a_stream() {
+    let crew = Crew::new();
+    let prompt = "RUN: printf '%52sAPI_KEY=%s\\n' '' plum$((4 * 11))cake; dialog 'go on'";
+    crew.ok(&["spawn", "--name", "a", "--agent", "alpha", "--size", "60x12", "--prompt", prompt]);
+    crew.wait_for_text("a", "API_KEY=plum44cake\nMay I go on?");
+    crew.wait_for_need("permission");
+    let tty = crew.tty(&["attach", "--stream"], 120, 40);
+    tty.wait_for("May I go on?");
+    tty.press("\0i");
+    let shown = tty.wait_for("Its pane ends with:");
+    assert!(!shown.contains("plum44"), "{shown}");
 }
 
 #[test]

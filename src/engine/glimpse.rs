@@ -3,7 +3,7 @@
 use super::Engine;
 use crate::model::{Item, Need};
 
-const LINES: usize = 12;
+pub const GLIMPSE_LINES: usize = 12;
 
 impl Engine {
     /// The end of the screen, for a dialog that has no answer here and for a builder whose replies are not known. For a
@@ -20,7 +20,7 @@ impl Engine {
             }
             Need::Idle if seat.has_hooks() => None,
             Need::Permission | Need::Idle => {
-                let mut lines = self.pane(seat.id)?.terminal().last_lines(LINES);
+                let mut lines = self.pane(seat.id)?.terminal().last_lines(GLIMPSE_LINES);
                 lines.retain(|line| !letters(line).is_empty());
                 Some(lines.join("\n")).filter(|text| !text.is_empty())
             }

@@ -54,6 +54,7 @@ pub use self::audit::{Audit, Audited};
 pub use self::confine::PORTER_ARGUMENT;
 pub use self::control::{REACTION_TIME, keys_of, keys_typing};
 pub use self::far_seat::RELAY_ARGUMENT;
+pub use self::glimpse::GLIMPSE_LINES;
 pub use self::keeper::{Inheritance, Line};
 pub use self::launch::{hire, is_installed};
 pub use self::pane::Pane;

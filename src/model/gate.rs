@@ -72,7 +72,11 @@ impl Model {
 
     /// A person has mended a project's commands, and its open lanes take them. Returns those lanes.
     pub fn mend_commands(&mut self, repo: &std::path::Path, new: &Rules) -> Vec<TaskId> {
-        let is_stale = |task: &&Task| self.charter(task).repo == repo && !self.charter(task).rules.runs_as(new);
+        // The commands were trusted to run in the sandbox that came with them.
+        let is_stale = |task: &&Task| {
+            let charter = self.charter(task);
+            charter.repo == repo && charter.rules.sandbox == new.sandbox && !charter.rules.runs_as(new)
+        };
         let open = self.tasks.in_play().filter(|task| task.has_lane() && !task.has_ended()).filter(is_stale);
         let failed_wrongly = |task: &Task| match task.checks() {
             Some(Checks::Failed { command, .. }) => self.charter(task).rules.runs(command) && !new.runs(command),

@@ -36,6 +36,12 @@ pub struct WaveOrder {
     pub starts: Option<Upcoming>,
 }
 
+impl Need {
+    pub fn orders_a_wave(self) -> bool {
+        matches!(self, Self::Plan | Self::Wave)
+    }
+}
+
 impl CheckedPlan {
     pub(super) fn item(&self, planner: &Seat) -> Item {
         let file = self.next.plan.file_name().unwrap_or_default().to_string_lossy();
@@ -65,8 +71,7 @@ impl Model {
         let next = self.upcoming(workspace);
         let outcome = if lanes.iter().all(|task| task.stage == Stage::Merged) { "is merged" } else { "has ended" };
         let named = next.as_ref().map(|next| format!(" Next: {}", brief::some_files(&next.tasks))).unwrap_or_default();
-        let each: Vec<_> =
-            lanes.iter().map(|task| format!("{} is {}: {}", task.name, task.stage, task.contract.title)).collect();
+        let each: Vec<_> = lanes.iter().map(|task| format!("{} is {}", task.name, task.stage)).collect();
         let text = format!("wave {} {outcome}.{named}\n\n{}", wave.number, each.join("\n"));
         let item = Item::new(wave.id, Need::Wave, Some(workspace), text);
         Some(item.offering(if next.is_some() { &[GO_ON, FINISH] } else { &[FINISH] }))

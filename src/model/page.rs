@@ -166,6 +166,16 @@ impl Model {
         Ok(format!("#{page} is answered"))
     }
 
+    /// An order that has failed, or was lost with a server, can be given again.
+    pub fn reopen_order_pages(&mut self) {
+        let is_order = |page: &&Page| self.item_of_page(page.id).is_some_and(|item| item.kind.orders_a_wave());
+        let answered: Vec<_> =
+            self.pages.iter().filter(|page| page.answered).filter(is_order).map(|page| page.id).collect();
+        for page in answered {
+            self.pages.update(page, |page| page.answered = false);
+        }
+    }
+
     fn reply_to_chief(&mut self, text: String) -> Result<String> {
         let Some(chief) = self.chief() else {
             let error = ErrorKind::NotFound.because("nobody got this, since no chief is seated");

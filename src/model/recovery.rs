@@ -40,6 +40,7 @@ impl Model {
         }
         self.resume_lanes();
         self.resume_feeds();
+        self.reopen_order_pages();
         self.patrol();
     }
 

@@ -95,7 +95,13 @@ impl Desk {
                     text.split(',').map(|name| format!("{home}/{}", name.trim())).collect::<Vec<_>>().join(",").into();
                 Ok(())
             }
-            Kind::InboxItem => check_among("item", self.inbox().iter().map(|item| item.id.to_string()).collect()),
+            Kind::InboxItem => {
+                let items = self.inbox();
+                if items.iter().any(|item| item.kind.orders_a_wave() && item.id.to_string() == text) {
+                    self.check_clearance(Clearance::Owner)?;
+                }
+                check_among("item", items.iter().map(|item| item.id.to_string()).collect())
+            }
             Kind::Theme => check_among("theme", THEMES.names(&self.engine.paths.config)),
             _ => Ok(()),
         }

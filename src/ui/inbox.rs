@@ -13,6 +13,7 @@ use super::figures;
 use super::layer::{Flow, Gesture, Layer, plain_key, stepped};
 use super::sheet::{Hit, Sheet, after, below, row, scroll_to};
 use crate::config::theme::Tone;
+use crate::engine::GLIMPSE_LINES;
 use crate::model::{Clearance, Item, Model, Need, TaskId, brief, headline};
 use crate::verb::Command;
 
@@ -83,7 +84,12 @@ fn detail(desk: &Desk, item: &Item) -> String {
         let reason = task.ruling().map(|ruling| headline(&ruling.reason, 400)).unwrap_or_default();
         format!("{}\n{}\n{}: {reason}", task.contract.title, figures::lane(task), task.lane.verifier_agent.name)
     });
-    let screen = || desk.engine.screen_behind(item).map(|screen| format!("Its pane ends with:\n{screen}"));
+    // Cut out of its screen, a secret could lose the label or the start by which it is known.
+    let screen = || {
+        let plain = desk.engine.screen_behind(item)?;
+        let text = if desk.stream.masks() { desk.last_words(item.seat?, GLIMPSE_LINES).join("\n") } else { plain };
+        Some(format!("Its pane ends with:\n{text}"))
+    };
     let more = lane.or_else(screen).filter(|_| !item.seat.is_some_and(|seat| desk.hides(seat)));
     brief::paragraphs([item.text.trim_end().into()].into_iter().chain(more))
 }

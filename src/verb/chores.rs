@@ -33,7 +33,10 @@ async fn follow_orders(engine: &Engine) {
         engine.change(|model| model.orders.pop_front());
         let call = unattended(engine, order.workspace, &order.folder);
         if let Err(why) = wave_finish::carry_out(&call, order).await {
-            engine.change(|model| model.announce(format!("no wave started: {}", why.in_a_line())));
+            engine.change(|model| {
+                model.announce(format!("no wave started: {}", why.in_a_line()));
+                model.reopen_order_pages();
+            });
         }
     }
 }

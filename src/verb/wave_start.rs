@@ -43,7 +43,8 @@ pub const VERBS: &[Verb] = &[
     ]),
 ];
 
-/// `agreed` are the tasks that the person has said yes to. If the wave is any other, they are asked.
+/// `agreed` are the tasks that the person has said yes to. If the wave is any other, or would land on another
+/// branch than the last, they are asked.
 pub(super) async fn start(call: &Call, agreed: &[String]) -> Result<Reply> {
     let (plan, listing) = load_plan(call).await?;
     listing.iter().try_for_each(|listing| listing.check_not_held(&call.args.list("task"), &plan))?;
@@ -89,9 +90,12 @@ async fn begin(
     listing: Option<Listing>,
     agreed: &[String],
 ) -> Result<Reply> {
+    let last_target = call.home().and_then(|home| Some(call.engine.model().last_plan(home)?.target.clone()));
     if agreed.is_empty() {
         draft.confirm(&tasks).await?;
-    } else if tasks.iter().map(|task| &task.name).ne(agreed) {
+    } else if tasks.iter().map(|task| &task.name).ne(agreed)
+        || last_target.is_some_and(|last| last != draft.charter.target)
+    {
         draft.insist_on_a_yes(&tasks).await?;
     }
     let shown = if call.can_prompt() { String::new() } else { draft.preview(&tasks) + "\n" };

@@ -6,10 +6,8 @@ use terminput::Event;
 use super::lens::Lens;
 use super::{numbers, pane};
 use crate::config::theme::Tone;
-use crate::mask::DOT;
 use crate::model::canvas::{Area, Pane, Side, Xy, neighbour};
 use crate::model::{Branch, Clearance, Seat, SeatId, Status, headline};
-use crate::term::Terminal;
 use crate::ui::bars;
 use crate::ui::camera::Camera;
 use crate::ui::desk::Desk;
@@ -94,18 +92,6 @@ fn opening(sheet: &Sheet, text: &str, room: Rect) -> Vec<String> {
     sheet.wrap(&start, room.width).into_iter().filter(|line| !line.is_empty()).collect()
 }
 
-/// The last lines that hold more than rules and boxes.
-fn last_words(desk: &Desk, seat: &Seat, count: usize) -> Vec<String> {
-    const MOST_SKIPPED: usize = 4;
-    let read = |terminal: &Terminal| match desk.stream.masks() {
-        true => desk.veil().text(terminal, terminal.shown(None)).lines().map(String::from).collect(),
-        false => terminal.last_lines(count + MOST_SKIPPED),
-    };
-    let mut lines = desk.with_terminal(seat.id, read).unwrap_or_default();
-    lines.retain(|line| line.contains(|c: char| c.is_alphanumeric() || c == DOT));
-    lines[lines.len().saturating_sub(count)..].iter().map(|line| line.trim().into()).collect()
-}
-
 fn draw_text(sheet: &mut Sheet, desk: &Desk, mut inside: Rect, seat: &Seat) {
     if desk.hides(seat.id) {
         return;
@@ -118,7 +104,8 @@ fn draw_text(sheet: &mut Sheet, desk: &Desk, mut inside: Rect, seat: &Seat) {
     }
     // An agent's last lines are its input box, so what it asks or last said tells more.
     let said = seat.dialog().or(seat.reply.as_deref().filter(|_| seat.status() == Status::Idle));
-    let lines = said.map_or_else(|| last_words(desk, seat, inside.height.into()), |said| opening(sheet, said, inside));
+    let lines =
+        said.map_or_else(|| desk.last_words(seat.id, inside.height.into()), |said| opening(sheet, said, inside));
     for (line, row) in lines.into_iter().zip(inside.rows()) {
         sheet.left(row, sheet.span(Tone::Muted, line));
     }

@@ -17,7 +17,9 @@ pub use veil::Veil;
 use super::desk::Desk;
 use super::dialog::Form;
 use crate::engine::Pane;
+use crate::mask::DOT;
 use crate::model::{ErrorKind, Item, Result, SeatId, WorkspaceId};
+use crate::term::Terminal;
 use crate::verb::stream::Switch;
 use crate::verb::{Args, Command};
 
@@ -126,6 +128,18 @@ impl Desk {
     /// A pane that this client may look into.
     pub fn pane(&self, seat: SeatId) -> Option<Rc<Pane>> {
         self.engine.pane(seat).filter(|_| !self.hides(seat))
+    }
+
+    /// A pane's last lines that hold more than rules and boxes, masked as they are in the pane.
+    pub fn last_words(&self, seat: SeatId, count: usize) -> Vec<String> {
+        const MOST_SKIPPED: usize = 4;
+        let read = |terminal: &Terminal| match self.stream.masks() {
+            true => self.veil().text(terminal, terminal.shown(None)).lines().map(String::from).collect(),
+            false => terminal.last_lines(count + MOST_SKIPPED),
+        };
+        let mut lines = self.with_terminal(seat, read).unwrap_or_default();
+        lines.retain(|line| line.contains(|c: char| c.is_alphanumeric() || c == DOT));
+        lines[lines.len().saturating_sub(count)..].iter().map(|line| line.trim().into()).collect()
     }
 
     /// The inbox, as far as this client may see it.

@@ -5,13 +5,11 @@
 use std::borrow::Cow;
 use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
-use std::sync::LazyLock;
 
 use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span as Words};
-use regex::Regex;
 
 use crate::mask::{self, DOT, Found, Mask};
 use crate::term::{Span, Terminal};
@@ -54,11 +52,11 @@ impl Veil {
 
     /// `width` is that of the screen whose lines these are.
     fn secrets(&self, text: &str, width: Option<u16>) -> Found {
-        static COST: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$[0-9][0-9,]*\.[0-9]+").expect("it is sound"));
+        let costs = regex::regex!(r"\$[0-9][0-9,]*\.[0-9]+");
         let find = |mask: &Mask| width.map_or_else(|| mask.find(text), |width| mask.find_wrapped(text, width.into()));
         let mut found = self.mask.as_deref().map(find).unwrap_or_default();
         if self.hides_costs {
-            found.extend(COST.find_iter(text).map(|cost| cost.start() + 1..cost.end()));
+            found.extend(costs.find_iter(text).map(|cost| cost.start() + 1..cost.end()));
             found = mask::tidy(text, found);
         }
         found
