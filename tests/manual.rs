@@ -100,7 +100,7 @@ fn every_example_in_the_docs_reads() {
                 .for_each(|file| crew.write(config.with_file_name(file), example));
             let folder = config.parent().unwrap();
             let reads = seatmux::config::Settings::parse(&page, example).is_ok()
-                || seatmux::config::file::parse_toml::<seatmux::model::Rules>(&page, example).is_ok()
+                || seatmux::file::parse_toml::<seatmux::model::Rules>(&page, example).is_ok()
                 || seatmux::config::theme::Theme::load(folder, "own").is_ok()
                 || seatmux::config::layout::LAYOUTS.read::<seatmux::config::layout::Slot>(folder, "own").is_ok();
             assert!(reads, "{page:?}:\n{example}");
@@ -210,6 +210,8 @@ fn doctor_says_what_is_wrong_and_how_to_mend_it() {
     ] {
         assert!(said.contains(part), "{part}: {said}");
     }
+    crew.write(".seatmux/project.toml", "tracker = 'jira:shop'");
+    assert!(crew.run(&doctor).out.contains("project.toml:1: "));
     crew.write(".seatmux/project.toml", "cheks = []");
     let ran = crew.run(&doctor);
     assert!(
@@ -217,4 +219,31 @@ fn doctor_says_what_is_wrong_and_how_to_mend_it() {
             && ran.out.contains("project.toml:1: `cheks` is not known here\n              → did you mean `checks`?"),
         "{ran:?}"
     );
+}
+
+fn sources_in(path: &Path) -> String {
+    match path.read_dir() {
+        Ok(entries) => entries.map(|entry| sources_in(&entry.unwrap().path())).collect(),
+        Err(_) => std::fs::read_to_string(path).unwrap(),
+    }
+}
+
+#[test]
+fn imports_point_the_way_that_the_architecture_page_says() {
+    let root = Path::new(ROOT);
+    let page = sources_in(&root.join("docs/architecture.md"));
+    let first_cells = page.lines().filter_map(|line| line.strip_prefix("| ")?.split('|').next());
+    let order: Vec<_> = first_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
+    let rank = |module: &str| order.iter().position(|named| *named == module);
+    for path in root.join("src").read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        let module = path.file_stem().unwrap().to_str().unwrap();
+        if ["lib", "main"].contains(&module) {
+            continue;
+        }
+        assert!(rank(module).is_some(), "the page lacks {module}");
+        for import in regex::regex!(r"crate::(\w+|\{[^;]*)").captures_iter(&sources_in(&path)) {
+            let mut names = import[1].split(|c: char| !c.is_alphanumeric());
+            assert_eq!(names.find(|name| rank(name) > rank(module)), None, "{module} imports a later module");
+        }
+    }
 }

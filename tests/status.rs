@@ -158,7 +158,7 @@ fn seated_like_gemini(script: &str) -> Crew {
 fn a_turn_too_quick_to_be_seen_has_its_echo_as_receipt() {
     let crew = seated_like_gemini("prompt; while read -r line; do echo \"$line\" >> heard; prompt; done");
     assert_eq!(turn(&crew, &["Type".into()]), 0);
-    assert!(crew.file("heard").ends_with("Type\n"), "{}", crew.file("heard"));
+    eventually(|| Some(crew.file("heard")).filter(|heard| heard.ends_with("Type\n")).ok_or("it was never entered"));
 }
 
 #[test]

@@ -15,12 +15,10 @@ fn pattern(text: &str) -> Regex {
 }
 
 pub fn is_rate_limit(reason: &str) -> bool {
-    static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(?i-u)\b429\b|too many requests|(usage|rate)[ _-]limit|quota exceeded|resource_exhausted|exhausted your",
-        )
-    });
-    SIGNS.is_match(reason)
+    let signs = regex::regex!(
+        r"(?i-u)\b429\b|too many requests|(usage|rate)[ _-]limit|quota exceeded|resource_exhausted|exhausted your"
+    );
+    signs.is_match(reason)
 }
 
 /// When the limit of which `reason` tells will be lifted, if it says.
@@ -29,14 +27,13 @@ pub fn reset_time(reason: &str) -> Option<Time> {
 }
 
 fn reset_after(reason: &str, now: &ZonedDateTime) -> Option<Timestamp> {
-    static SPAN: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?i-u)(?:again in|retry in|resets? (?:in|after)) ~?((?:[\d.]+ ?(?:ms|[hms][a-z]*) ?)+)")
-    });
+    let span_shape =
+        regex::regex!(r"(?i-u)(?:again in|retry in|resets? (?:in|after)) ~?((?:[\d.]+ ?(?:ms|[hms][a-z]*) ?)+)");
     static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
         let day = r"(?:([a-z]{3} \d+)[a-z]*,? (?:\d{4} |at )?)?";
         pattern(&format!(r"(?i-u)(?:again at|resets(?: at)?) {day}(\d+)(?::(\d\d))? ?([ap]m)(?: \(([\w/+-]+)\))?"))
     });
-    if let Some(found) = SPAN.captures(reason) {
+    if let Some(found) = span_shape.captures(reason) {
         return now.timestamp().checked_add(found[1].trim().parse::<SignedDuration>().ok()?).ok();
     }
     let found = CLOCK.captures(reason)?;

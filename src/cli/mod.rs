@@ -22,7 +22,7 @@ use crate::keeper::{self, KEEPER_ARGUMENT, SERVER_ARGUMENT};
 use crate::model::{Context, Error, ErrorKind, Result};
 use crate::paths::{Paths, own_binary};
 use crate::verb::{self, Local, Run, Verb, Who};
-use crate::wire::{Link, Output, Request, Response, SEAT_VARIABLE};
+use crate::wire::{Link, Output, Request, Response};
 use crate::{client, server};
 
 pub fn main() -> ExitCode {
@@ -47,10 +47,6 @@ pub fn main() -> ExitCode {
 fn run(verb: &Verb, mut request: Request) -> Result<u8> {
     let args = || verb::Args::checked(verb, request.args.clone());
     let output = match (verb.run, verb.name) {
-        (_, "record") if request.origin.env.contains_key(SEAT_VARIABLE) => {
-            let error = ErrorKind::Refused.because("a recording needs a screen of its own, and this is a pane");
-            return Err(error.hint("run it in another terminal, or detach first"));
-        }
         (Run::Local(Local::Attach), _) => return client::attach(request),
         (Run::Local(Local::Visit), _) => return client::visit(request),
         (Run::Local(Local::Demo), _) => return demo::run(request.json),
@@ -63,7 +59,7 @@ fn run(verb: &Verb, mut request: Request) -> Result<u8> {
         (Run::Local(Local::Man), _) => page(manual::man_page(), &request),
         _ if verb.who == Who::Plumbing => return plumbing::run(request),
         (_, "guide") => verb::guide().into_output(request.json),
-        (_, "server status" | "server stop") => exchange(running_server()?, &request)?,
+        (_, "server status" | "server stop") => exchange(keeper::connect_running()?, &request)?,
         (_, "server upgrade") => upgrade(request)?,
         _ => {
             request.interactive = !request.json && std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
@@ -88,16 +84,14 @@ fn settings_page() -> Result<String> {
     ))
 }
 
-fn running_server() -> Result<Link> {
-    keeper::connect()?.ok_or_else(|| ErrorKind::NotFound.because("no server is running"))
-}
-
 /// Returns once the new server answers.
 fn upgrade(mut request: Request) -> Result<Output> {
     request.args.entry("binary").or_insert(own_binary()?.to_string_lossy().into());
-    let output = exchange(running_server()?, &request)?;
-    let status =
-        exchange(running_server()?, &Request { json: true, ..Request::new("server status", Default::default()) })?;
+    let output = exchange(keeper::connect_running()?, &request)?;
+    let status = exchange(
+        keeper::connect_running()?,
+        &Request { json: true, ..Request::new("server status", Default::default()) },
+    )?;
     let status: serde_json::Value = serde_json::from_str(&status.text).cannot("read the server's status")?;
     match status["keeper"]["last_failure"]["message"].as_str().filter(|_| request.args["binary"] != status["binary"]) {
         Some(cause) => {

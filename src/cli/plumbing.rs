@@ -5,8 +5,9 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::{exchange, running_server};
+use super::exchange;
 use crate::config::Settings;
+use crate::keeper;
 use crate::model::{Context, Result};
 use crate::paths::Paths;
 use crate::wire::{Output, Request};
@@ -20,7 +21,7 @@ pub fn run(request: Request) -> Result<u8> {
 }
 
 fn call(request: &Request) -> Result<Output> {
-    exchange(running_server()?, request)
+    exchange(keeper::connect_running()?, request)
 }
 
 /// Prints the seat's messages for as long as the agent that started it holds its standard input.

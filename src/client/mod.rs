@@ -25,7 +25,10 @@ const QUICK: Duration = Duration::from_secs(3);
 pub fn attach(request: Request) -> Result<u8> {
     if let Some(seat) = request.origin.env.get(SEAT_VARIABLE) {
         let error = ErrorKind::Refused.because(format!("you are in seatmux already, in the seat {seat}"));
-        return Err(error.hint("the bottom line shows the key for the palette; `seatmux --help` lists the verbs"));
+        return Err(error.hint(match request.args.is_empty() {
+            true => "the bottom line shows the key for the palette; `seatmux --help` lists the verbs",
+            false => "run it in another terminal, or detach first",
+        }));
     }
     if !stdin().is_terminal() || !stdout().is_terminal() {
         return Err(ErrorKind::Usage

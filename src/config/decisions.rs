@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::file::read_text;
+use crate::file::read_text;
 use crate::model::{Context, ErrorKind, Result};
 
 const LONGEST_DECISION: usize = 1000;

@@ -1,7 +1,6 @@
 //! The user's `config.toml`, and all that is built from it.
 
 pub mod decisions;
-pub mod file;
 mod host;
 pub mod keys;
 pub mod layout;
@@ -10,7 +9,6 @@ pub mod notify;
 pub mod project;
 mod shelf;
 pub mod theme;
-mod token;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -18,10 +16,11 @@ use std::path::Path;
 use serde::Deserialize;
 
 pub use self::host::HostConfig;
-pub use self::token::Token;
 use crate::agent::{Agents, Override, Price, Prices};
+use crate::file;
 use crate::model::{Error, Result, Wish};
 use crate::term::HistoryLimit;
+use crate::token::Token;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

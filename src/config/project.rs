@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::file::{parse_toml, read_text};
+use crate::file::{parse_toml, read_text};
 use crate::model::{Context, Merger, Permissions, Result, Rules};
 
 pub fn file(repo: &Path) -> PathBuf {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
-use super::file::{parse_toml, read_text};
+use crate::file::{parse_toml, read_text};
 use crate::model::{Error, Result};
 
 pub struct Shelf {

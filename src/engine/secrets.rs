@@ -8,9 +8,11 @@ use std::rc::Rc;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::Engine;
-use crate::config::{Settings, Token, file};
+use crate::config::Settings;
+use crate::file;
 use crate::mask::{self, Mask};
 use crate::model::{Program, Result};
+use crate::token::Token;
 use crate::wire::Env;
 
 /// While the mask is in use, the `.env` files are looked at this often.

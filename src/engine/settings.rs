@@ -9,7 +9,8 @@ use notify::Watcher;
 use tokio::sync::Notify;
 
 use super::Engine;
-use crate::config::{Settings, file};
+use crate::config::Settings;
+use crate::file;
 use crate::log;
 use crate::model::{Error, Result};
 

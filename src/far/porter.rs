@@ -44,8 +44,7 @@ pub async fn pass_on(request: Request, more: &[&str]) -> Result<AsyncLink> {
 }
 
 pub async fn call(request: &Request) -> Result<AsyncLink> {
-    let server = keeper::connect()?.ok_or_else(|| ErrorKind::NotFound.because("no server is running"))?;
-    let mut server = server.into_async().cannot("reach the server")?;
+    let mut server = keeper::connect_running()?.into_async().cannot("reach the server")?;
     server.send(request, None).await.cannot("reach the server")?;
     Ok(server)
 }

@@ -21,7 +21,7 @@ use tokio::time::timeout;
 
 use self::door::Door;
 pub use self::protocol::{GENERATION, News, Order, Record, Start};
-pub use self::reach::{connect, connect_or_start, connect_to};
+pub use self::reach::{connect, connect_or_start, connect_running, connect_to};
 use self::seats::Seats;
 pub use self::seats::spawn;
 use crate::log;

@@ -24,6 +24,10 @@ pub fn connect() -> Result<Option<Link>> {
     connect_to(&of_this_seat.map_or_else(|| Paths::find()?.socket(), |socket| Ok(socket.into()))?)
 }
 
+pub fn connect_running() -> Result<Link> {
+    connect()?.ok_or_else(|| ErrorKind::NotFound.because("no server is running"))
+}
+
 pub fn connect_to(socket: &Path) -> Result<Option<Link>> {
     match UnixStream::connect(socket).or_else(|cause| knock(socket).ok_or(cause)) {
         Ok(stream) => Ok(Some(Link::new(stream))),

@@ -41,12 +41,11 @@ pub fn names_a_secret(name: &str) -> bool {
 
 /// The names and values in the text of a `.env` file.
 pub fn assignments(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    static LINE: LazyLock<Regex> = LazyLock::new(|| {
-        regex(
-            r#"(?m)^[ \t#]*(?:export +)?([\w.-]+)[ \t]*=[ \t]*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|(\S*(?: +[^\s#]\S*)*))"#,
-        )
-    });
-    LINE.captures_iter(text)
+    let assignment = regex::regex!(
+        r#"(?m)^[ \t#]*(?:export +)?([\w.-]+)[ \t]*=[ \t]*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|(\S*(?: +[^\s#]\S*)*))"#
+    );
+    assignment
+        .captures_iter(text)
         .filter_map(|line| Some((line.get(1)?.as_str(), (2..=4).find_map(|n| line.get(n))?.as_str())))
 }
 
@@ -102,8 +101,8 @@ fn value(text: &str) -> Value<'_> {
 
 /// Whether it only says where the value is: `$TOKEN`, `${{`, `$(pass`.
 fn is_reference(value: &str) -> bool {
-    static REFERENCE: LazyLock<Regex> = LazyLock::new(|| regex(r#"^(?:\$[{(]|\{\{|\$[A-Z][A-Z_]*["',;)]*$)"#));
-    REFERENCE.is_match(value) && is_words(value)
+    let reference = regex::regex!(r#"^(?:\$[{(]|\{\{|\$[A-Z][A-Z_]*["',;)]*$)"#);
+    reference.is_match(value) && is_words(value)
 }
 
 fn is_code(value: &str) -> bool {

@@ -62,12 +62,12 @@ fn prefixed(text: &str, found: &mut Found) {
 
 /// A block whose first line is out of sight is known by its last.
 pub fn key_blocks(text: &str, found: &mut Found) {
-    static FENCE: LazyLock<Regex> = LazyLock::new(|| regex("-----(BEGIN|END)[A-Z0-9 ]* PRIVATE KEY(?: BLOCK)?-----"));
+    let fences = regex::regex!("-----(BEGIN|END)[A-Z0-9 ]* PRIVATE KEY(?: BLOCK)?-----");
     if !text.contains("-----") {
         return;
     }
     let is_body = |line: &&str| line.contains(':') || line.split_whitespace().rev().take(2).all(|word| !is_prose(word));
-    let fences: Vec<_> = FENCE.captures_iter(text).map(|fence| (fence.get_match(), &fence[1] == "BEGIN")).collect();
+    let fences: Vec<_> = fences.captures_iter(text).map(|fence| (fence.get_match(), &fence[1] == "BEGIN")).collect();
     for (index, (fence, begins)) in fences.iter().enumerate() {
         match (begins, fences.get(index + 1)) {
             (true, Some((end, false))) => found.push(fence.end()..end.start()),
@@ -98,15 +98,15 @@ fn random_runs(text: &str, found: &mut Found) {
 }
 
 fn url_passwords(text: &str, found: &mut Found) {
-    static AFTER_USER: LazyLock<Regex> = LazyLock::new(|| regex(r#"://[\w.%+@-]*:([^\s"'`]+)"#));
-    static PORT: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:(?:[0-9]{1,5}|(?i:port))(?:[/?#]|[^\w@]*$)|[$<{])"));
-    for rest in AFTER_USER.captures_iter(text).filter_map(|url| url.get(1)) {
+    let after_user = regex::regex!(r#"://[\w.%+@-]*:([^\s"'`]+)"#);
+    let port_shape = regex::regex!(r"^(?:(?:[0-9]{1,5}|(?i:port))(?:[/?#]|[^\w@]*$)|[$<{])");
+    for rest in after_user.captures_iter(text).filter_map(|url| url.get(1)) {
         let (start, rest) = (rest.start(), rest.as_str());
         let host_end = rest.find('@').and_then(|at| Some(at + rest[at..].find('/')?)).unwrap_or(rest.len());
         match rest[..host_end].rfind('@') {
-            Some(at) if !(PORT.is_match(rest) && rest[..at].contains('/')) => found.push(start..start + at),
+            Some(at) if !(port_shape.is_match(rest) && rest[..at].contains('/')) => found.push(start..start + at),
             // Until its `@` is there, a password looks like a port that is no number.
-            _ if !PORT.is_match(rest) => found.push(start..start + rest.len()),
+            _ if !port_shape.is_match(rest) => found.push(start..start + rest.len()),
             _ => {}
         }
     }
@@ -114,18 +114,15 @@ fn url_passwords(text: &str, found: &mut Found) {
 
 /// Where curl, mysql, a cookie header, `.netrc` and Maven's settings keep one.
 fn programs_passwords(text: &str, found: &mut Found) {
-    static PLACED: LazyLock<Regex> = LazyLock::new(|| {
-        regex(
-            r#"(?x)(?: \bcurl\b.*?\x20(?:-u|--user)\x20?["']?[^\s:]+: | \bmysql\w*\x20(?:.*?\x20)??-p["']?
+    let places = regex::regex!(
+        r#"(?x)(?: \bcurl\b.*?\x20(?:-u|--user)\x20?["']?[^\s:]+: | \bmysql\w*\x20(?:.*?\x20)??-p["']?
                 | \blogin\x20\S+\x20password\x20 | <password> ) ([^\s"'<$][^\s"'<]*)
-            | \b[Cc]ookie:\x20[\w.-]+=([^\s"']+(?:\x20[\w.-]+=[^\s"']*)*)"#,
-        )
-    });
-    found.extend(PLACED.captures_iter(text).filter_map(|place| place.get(1).or(place.get(2))).map(|it| it.range()));
+            | \b[Cc]ookie:\x20[\w.-]+=([^\s"']+(?:\x20[\w.-]+=[^\s"']*)*)"#
+    );
+    found.extend(places.captures_iter(text).filter_map(|place| place.get(1).or(place.get(2))).map(|it| it.range()));
 }
 
 fn addresses(text: &str, found: &mut Found) {
-    static ADDRESS: LazyLock<Regex> =
-        LazyLock::new(|| regex(r"(?-u)[\w.%+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}"));
-    found.extend(ADDRESS.find_iter(text).filter(|it| !it.as_str().starts_with("git@")).map(|it| it.range()));
+    let address = regex::regex!(r"(?-u)[\w.%+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}");
+    found.extend(address.find_iter(text).filter(|it| !it.as_str().starts_with("git@")).map(|it| it.range()));
 }

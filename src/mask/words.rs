@@ -1,11 +1,5 @@
 //! Tells what a person wrote from what a random generator did.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-use super::regex;
-
 /// What a program draws beside its text: blanks, the sides of a box, a gutter.
 pub fn is_margin(c: char) -> bool {
     matches!(c, ' ' | '\t' | '\r' | '\u{a0}' | '⎿' | '\u{2500}'..='\u{259f}')
@@ -19,9 +13,8 @@ pub fn is_unfinished(rest: &str) -> bool {
 
 /// Whether its letters and digits are spelt as names are: `user_id`, `parseUrl`, `SHA256`.
 pub fn is_words(text: &str) -> bool {
-    static NAME: LazyLock<Regex> =
-        LazyLock::new(|| regex("^(?:[A-Z]{0,14}|[a-z]{0,14})(?:[A-Z][a-z]{1,14})*(?:[A-Z]{2,6})?[0-9]{0,3}$"));
-    text.split(|c: char| !c.is_ascii_alphanumeric()).all(|name| NAME.is_match(name))
+    let name_shape = regex::regex!("^(?:[A-Z]{0,14}|[a-z]{0,14})(?:[A-Z][a-z]{1,14})*(?:[A-Z]{2,6})?[0-9]{0,3}$");
+    text.split(|c: char| !c.is_ascii_alphanumeric()).all(|name| name_shape.is_match(name))
 }
 
 /// Whether it mixes both cases as no words do. A hash in hex has only one.

@@ -7,11 +7,11 @@ mod slack;
 
 use std::time::Duration;
 
-use crate::config::Token;
 use crate::config::notify::{NotifyConfig, NtfyConfig, SlackConfig};
 use crate::http;
 use crate::mask::Mask;
 use crate::model::{ErrorKind, Item, Model, Need, Page, Result, headline};
+use crate::token::Token;
 use crate::wire::Env;
 
 /// In bytes, with the options. It leaves room under the 4,095 that ntfy takes.

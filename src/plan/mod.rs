@@ -12,7 +12,7 @@ pub use self::markdown::{criteria, field};
 pub use self::parse::{described, name_of_file, whole_file};
 pub use self::tickets::Held;
 pub use self::waves::{Placed, Wait};
-use crate::config::file::{error_at, read_text};
+use crate::file::{error_at, read_text};
 use crate::model::{Context, Contract, Error, ErrorKind, Result, Time, Wish};
 
 #[derive(Debug, PartialEq)]

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::markdown::{Line, Section, front_end, head_length, joined, outline};
 use super::task::task;
 use super::{Plan, PlannedTask};
-use crate::config::file::error_at;
+use crate::file::error_at;
 use crate::model::{Result, check_name, slug};
 
 pub fn parse(file: &Path, text: &str) -> Result<Plan> {

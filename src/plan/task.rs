@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::PlannedTask;
 use super::markdown::{KEYS, Line, continued, criterion_at, joined};
-use crate::config::file::error_at;
+use crate::file::error_at;
 use crate::model::{Error, Result, Route, check_name};
 
 impl PlannedTask {

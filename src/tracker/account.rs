@@ -8,8 +8,8 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::SERVICES;
-use crate::config::Token;
 use crate::model::Column;
+use crate::token::Token;
 
 const POLL_KEY: &str = "poll_seconds";
 

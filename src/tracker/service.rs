@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::*;
-use crate::config::file::{error_at, line_at, parse_toml, read_text};
+use crate::file::{error_at, line_at, parse_toml, read_text};
 
 pub(super) struct Service {
     /// As a source begins, and as `[trackers]` knows it.

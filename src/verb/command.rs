@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::screen::Action;
 use super::{Kind, Param, Run, Shape, Verb, find};
-use crate::config::file::{error_at, line_at, read_text};
 use crate::config::keys::Keys;
+use crate::file::{error_at, line_at, read_text};
 use crate::model::{Error, ErrorKind, Result};
 use crate::wire::Arguments;
 

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::format::{UNKNOWN, table};
 use super::*;
-use crate::config::file::read_text;
+use crate::file::read_text;
 use crate::model::*;
 use crate::plan::{Held, Plan};
 use crate::tracker::FOLDER;

@@ -61,7 +61,9 @@ pub fn title(sheet: &mut Sheet, desk: &Desk, mut edge: Rect, seat: &Seat, number
     keyboard::label(sheet, desk, &mut edge, seat.id);
     let own_title =
         || desk.with_terminal(seat.id, |terminal| headline(&terminal.title(), 60)).filter(|title| !title.is_empty());
-    let detail = figures::hire(seat).or_else(own_title).or_else(|| desk.job(seat)).map(|detail| format!("· {detail} "));
+    // Many shells set a title, which then stays while a job runs.
+    let of_shell = || Some(figures::joined([desk.job(seat), own_title()])).filter(|words| !words.is_empty());
+    let detail = figures::hire(seat).or_else(of_shell).map(|detail| format!("· {detail} "));
     let name = sheet.span(if focused { Tone::Accent } else { Tone::Text }, format!("{} ", seat.name));
     let line = [
         sheet.span(Tone::Muted, format!(" {number} ")),

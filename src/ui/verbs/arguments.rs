@@ -77,7 +77,7 @@ fn picker(desk: &Desk, command: Command, param: &'static Param) -> Picker {
 
 /// If the verb fails, the form comes back as it was filled in.
 fn form(desk: &Desk, command: Command, params: Vec<&'static Param>, filled: Vec<String>) -> Form {
-    let mut fields: Vec<Field> = params.iter().map(|param| field(desk, param)).collect();
+    let mut fields: Vec<Field> = params.iter().map(|param| field(desk, command.verb.name, param)).collect();
     follow_agent(desk, &params, &mut fields);
     for (index, value) in filled.iter().enumerate() {
         fields[index].set(value);
@@ -97,14 +97,15 @@ fn form(desk: &Desk, command: Command, params: Vec<&'static Param>, filled: Vec<
     form
 }
 
-fn field(desk: &Desk, param: &Param) -> Field {
-    let options: Vec<String> = choices(desk, param.kind).into_iter().map(|choice| choice.value).collect();
+fn field(desk: &Desk, verb: &str, param: &Param) -> Field {
+    let mut options: Vec<String> = choices(desk, param.kind).into_iter().map(|choice| choice.value).collect();
     // A form always names an agent, so what happens without one would only mislead.
     let help = match param.kind {
-        Kind::Agent if options == [SHELL] => "No agent is on PATH; `seatmux doctor` says more",
+        Kind::Agent if options.is_empty() => "No agent is on PATH; `seatmux doctor` says more",
         Kind::Agent => "What runs in the seat",
         _ => param.help,
     };
+    options.extend((param.kind == Kind::Agent && verb == "spawn").then(|| SHELL.into()));
     let mut field = if param.kind == Kind::LongText { Field::page } else { Field::line }(param.name, help);
     let has_default = !(param.required || options.is_empty() || matches!(param.kind, Kind::Flag | Kind::Agent));
     field.offer(has_default.then(String::new).into_iter().chain(options).collect());

@@ -6,7 +6,7 @@ use crate::model::{Guest, Item, Seat, Stage, Turn, headline};
 use crate::ui::desk::Desk;
 use crate::ui::dialog::Choice;
 use crate::ui::figures;
-use crate::verb::{Kind, SHELL, installed_agents};
+use crate::verb::{Kind, installed_agents};
 
 pub const NO_YES: [&str; 2] = ["no", "yes"];
 
@@ -26,7 +26,7 @@ pub fn choices(desk: &Desk, kind: Kind) -> Vec<Choice> {
             let (settings, folder) = (desk.engine.settings(), desk.folder());
             let installed =
                 installed_agents(&settings.agents, &desk.origin.env, &folder).map(|agent| agent.name.clone());
-            plain(installed.chain([SHELL.into()]).collect())
+            plain(installed.collect())
         }
         Kind::Seat => {
             let mut seats: Vec<_> = model.seats.iter().filter(|seat| !desk.hides_workspace(seat.workspace)).collect();

@@ -64,7 +64,7 @@ impl Desk {
                 Ok(reply) if matches!(verb.name, "spawn" | "resume" | "fork" | "transfer") => {
                     desk.started(&reply).into_iter().for_each(|seat| desk.jump(seat))
                 }
-                Ok(Reply { text, .. }) if text.contains('\n') => desk.open(Form::reading(verb.name, text)),
+                Ok(Reply { text, .. }) if text.contains('\n') => desk.open(Form::reading(heading(verb.name), text)),
                 Ok(Reply { text, .. }) => desk.say(if text.is_empty() { format!("{}: done", verb.name) } else { text }),
             }),
         }
@@ -81,7 +81,7 @@ impl Desk {
         let (engine, sequels) = (self.engine.clone(), self.sequels.clone());
         tokio::task::spawn_local(async move {
             while let Some((prompt, answer)) = prompts.recv().await {
-                _ = sequels.send(Box::new(move |desk| desk.open(prompt_form(verb.name, prompt, answer))));
+                _ = sequels.send(Box::new(move |desk| desk.open(prompt_form(heading(verb.name), prompt, answer))));
             }
         });
         let running = (verb.label(), Instant::now());
@@ -156,4 +156,9 @@ fn prompt_form(title: &str, prompt: Prompt, answer: oneshot::Sender<String>) -> 
     Form::reading(title, intro.trim_start_matches('\n')).asking(vec![field], |_, values| {
         _ = answer.send(values.into_iter().find(|typed| !typed.is_empty()).unwrap_or(prompt.default))
     })
+}
+
+/// What follows an answer is still the inbox's business.
+fn heading(verb: &str) -> &str {
+    if verb == "answer" { "inbox" } else { verb }
 }
