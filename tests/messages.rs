@@ -283,12 +283,16 @@ fn events_stream_each_status_and_entry_and_an_unread_stream_holds_up_nobody() {
 }
 
 #[test]
-fn a_program_that_ends_with_its_input_unread_holds_up_nobody() {
+fn a_program_that_leaves_its_terminal_with_input_unread_holds_up_nobody() {
     let crew = Crew::new();
-    crew.ok(&["spawn", "--name", "deaf", "--", "sh", "-c", "mkfifo end; stty raw -echo; echo ready; cat end"]);
+    let script = "mkfifo leave end; stty raw -echo; echo ready; cat leave; exec cat end </dev/null >/dev/null 2>&1";
+    crew.ok(&["spawn", "--name", "deaf", "--", "sh", "-c", script]);
     crew.wait_for_text("deaf", "ready");
     crew.ok(&["send", "deaf", &"x".repeat(100_000)]);
     crew.ok(&["wait", "deaf"]);
-    crew.write("end", "");
+    crew.write("leave", "");
+    let end = std::fs::File::create(crew.repo.join("end")).unwrap();
+    assert_ne!(crew.seat("deaf")["status"], "exited");
+    drop(end);
     crew.wait_for_status("deaf", "exited");
 }
