@@ -1,6 +1,7 @@
 //! ntfy: one topic takes our messages, and the person's replies. Ours have a title, and a reply has none.
 
 use std::io::{BufRead, BufReader, Read};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -84,7 +85,7 @@ impl Ntfy {
         let (topic, priority) = (&self.config.url.name, message.urgency as u8);
         let body = json!({ "topic": topic, "title": title, "message": text, "priority": priority, "actions": buttons });
         let request = self.signed(http::client().post(format!("{}/", self.config.url.server)));
-        accepted("ntfy", request.send(body.to_string()).cannot(REACH)?).map(drop)
+        accepted("ntfy", alone(|| request.send(body.to_string()))?).map(drop)
     }
 
     fn button(&self, page: &Page, option: usize, label: &str) -> Value {
@@ -103,7 +104,7 @@ impl Ntfy {
         let request = self.signed(http::client().get(format!("{}/json?since={since}", self.url())));
         let request =
             request.config().timeout_global(None).timeout_connect(Some(SILENCE)).timeout_per_read(Some(SILENCE));
-        let mut stream = BufReader::new(accepted("ntfy", request.build().call().cannot(REACH)?)?.into_reader());
+        let mut stream = BufReader::new(accepted("ntfy", alone(|| request.build().call())?)?.into_reader());
         let mut line = Vec::new();
         while !listener.is_closed() && (&mut stream).take(LONGEST_EVENT).read_until(b'\n', &mut line).cannot(REACH)? > 0
         {
@@ -116,12 +117,19 @@ impl Ntfy {
     }
 }
 
-/// ntfy may take a request for that of the user who calls at the same instant from the same address. So one success
-/// proves nothing.
+/// ntfy may take a request for that of whoever calls at the same instant from the same address, and so refuse our own
+/// for coming beside a trial without the token.
+fn alone(request: impl FnOnce() -> Result<Response<Body>, ureq::Error>) -> Result<Response<Body>> {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock();
+    request().cannot(REACH)
+}
+
+/// The phone may share that address, so one success proves nothing.
 fn is_allowed(request: impl Fn() -> Result<Response<Body>, ureq::Error>) -> Result<bool> {
     for pause in [0, 100, 300].map(Duration::from_millis) {
         std::thread::sleep(pause);
-        let reply = request().cannot(REACH)?;
+        let reply = alone(&request)?;
         if matches!(reply.status().as_u16(), 401 | 403) {
             return Ok(false);
         }
