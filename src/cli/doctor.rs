@@ -12,7 +12,7 @@ use crate::engine::is_installed;
 use crate::host::Host;
 use crate::model::{Context, Error, Result};
 use crate::paths::Paths;
-use crate::verb::{Args, Reply};
+use crate::verb::{Args, Reply, load_rules};
 use crate::wire::{Arguments, Origin, Request, VERSION};
 use crate::{keeper, ssh, system};
 
@@ -85,12 +85,9 @@ async fn findings(origin: &Origin, ssh_port: u16) -> Result<Vec<Finding>> {
         )
     }));
     let settings = settings.or_else(|_| Settings::parse(&file, ""))?;
-    findings.extend(crate::git::checkout_of(&origin.cwd).and_then(|repo| {
-        let file = project::file(repo);
-        match project::load(repo).and_then(|rules| crate::tracker::check_rules(&file).map(|()| rules)) {
-            Ok(rules) => rules.map(|_| Finding::good("project", file.display().to_string())),
-            Err(error) => Some(Finding::broken("project", error)),
-        }
+    findings.extend(crate::git::checkout_of(&origin.cwd).and_then(|repo| match load_rules(repo) {
+        Ok(rules) => rules.map(|_| Finding::good("project", project::file(repo).display().to_string())),
+        Err(error) => Some(Finding::broken("project", error)),
     }));
     findings.push(server());
     let git = tool("git", OLDEST_GIT, "waves need it").await;

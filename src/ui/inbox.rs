@@ -66,17 +66,6 @@ fn mergeable(item: &Item) -> Option<TaskId> {
     item.task.filter(|_| item.kind == Need::Merge)
 }
 
-/// As a verb takes it from this screen.
-fn task_name(desk: &Desk, task: TaskId) -> String {
-    let model = desk.engine.model();
-    let task = &model.tasks[task];
-    if task.workspace == desk.workspace {
-        task.name.clone()
-    } else {
-        format!("{}/{}", model.workspaces[task.workspace].name, task.name)
-    }
-}
-
 /// The item, and what a person needs to judge it.
 fn detail(desk: &Desk, item: &Item) -> String {
     let model = desk.engine.model();
@@ -280,7 +269,10 @@ impl Layer for Inbox {
                 return Flow::Closed;
             }
             (Some(Part::Change), _) => {
-                let task = mergeable(item).map(|task| task_name(desk, task));
+                let task = mergeable(item).map(|id| {
+                    let task = &desk.engine.model().tasks[id];
+                    desk.name_from_here(task.workspace, &task.name)
+                });
                 desk.report(Command::new("review", json!({ "task": task })))
                     .into_iter()
                     .for_each(|review| desk.run(review, |_| {}));

@@ -54,6 +54,7 @@ pub use self::command::{Command, check_bindings};
 pub use self::format::{ago, clock, counted, day, dollars, tokens};
 pub use self::habit::for_habit;
 pub use self::param::{Args, Kind, Param, Shape};
+pub use self::project::load_rules;
 pub use self::share::expire_guests;
 pub use self::spawn::{SHELL, installed_agents};
 pub use self::system::guide;

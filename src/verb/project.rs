@@ -36,7 +36,8 @@ impl Agreement {
     }
 }
 
-fn load(repo: &Path) -> Result<Option<Rules>> {
+/// The project's rules, if it has any, with the tracker that they name checked too.
+pub fn load_rules(repo: &Path) -> Result<Option<Rules>> {
     let rules = project::load(repo)?;
     crate::tracker::check_rules(&project::file(repo)).map(|()| rules)
 }
@@ -44,7 +45,7 @@ fn load(repo: &Path) -> Result<Option<Rules>> {
 pub(super) async fn rules(call: &Call, repo: &Path) -> Result<(Rules, Agreement)> {
     let trusted = call.engine.model().project_at(repo).and_then(|project| project.trusted.clone());
     let file = project::file(repo).display().to_string();
-    match (load(repo)?, trusted) {
+    match (load_rules(repo)?, trusted) {
         (Some(rules), Some(trusted)) if rules == trusted => Ok((rules, Agreement::Nothing)),
         (Some(rules), _) if call.can_prompt() => {
             confirm_trust(call, repo, &rules).await.map(|()| (rules, Agreement::Trust))
@@ -116,7 +117,8 @@ async fn trust(call: Call) -> Result<Reply> {
         None => call.git(&call.caller.origin.cwd).top_level().await?,
     };
     let missing = || ErrorKind::NotFound.because(format!("there is no {}", project::file(&repo).display()));
-    let rules = load(&repo)?.ok_or_else(|| missing().hint("`seatmux wave start` on a terminal helps you write it"))?;
+    let rules =
+        load_rules(&repo)?.ok_or_else(|| missing().hint("`seatmux wave start` on a terminal helps you write it"))?;
     confirm_trust(&call, &repo, &rules).await?;
     Agreement::Trust.keep(&call, &repo, &rules)?;
     let lanes = call.engine.change(|model| model.mend_commands(&repo, &rules)).len();

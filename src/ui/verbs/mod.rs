@@ -16,7 +16,7 @@ pub use self::arguments::ask_for;
 use super::desk::Desk;
 use super::dialog::{Field, Form};
 use super::inbox::Inbox;
-use crate::model::{Result, SeatId};
+use crate::model::{Result, SeatId, WorkspaceId};
 use crate::verb::{self, Args, Caller, Command, Kind, Reply, Run};
 use crate::wire::{Origin, Prompt};
 
@@ -116,12 +116,16 @@ impl Desk {
     }
 
     /// As a verb that is called from this workspace would take it.
+    pub fn name_from_here(&self, workspace: WorkspaceId, name: &str) -> String {
+        match workspace == self.workspace {
+            true => name.into(),
+            false => format!("{}/{name}", self.engine.model().workspaces[workspace].name),
+        }
+    }
+
     pub fn seat_name(&self, seat: SeatId) -> String {
         let model = self.engine.model();
-        model.any_seat(seat).map_or_else(String::new, |seat| match seat.workspace == self.workspace {
-            true => seat.name.clone(),
-            false => format!("{}/{}", model.workspaces[seat.workspace].name, seat.name),
-        })
+        model.any_seat(seat).map_or_else(String::new, |seat| self.name_from_here(seat.workspace, &seat.name))
     }
 
     /// The focused seat as a verb would take it from anywhere.
